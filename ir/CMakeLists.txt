@@ -1,0 +1,1 @@
+peak_component(support FOLDER support LIBRARIES m)
