@@ -12,33 +12,35 @@ if(PEAK_SANITIZE)
   target_link_options(peak_options INTERFACE -fsanitize=${PEAK_SANITIZE})
 endif()
 
-# peak_component(NAME [FOLDER dir] [USES components...] [LIBRARIES libs...] [GENERATED files...])
+# peak_component(NAME [FOLDER dir] [SUBFOLDERS dirs...] [USES components...] [LIBRARIES libs...]
+#                [GENERATED files...])
 #
-# Makes the library peak_NAME of the C files in FOLDER (default: the current one). The build fails
-# if one of them includes a header of a component that is not reached through USES.
+# Makes the library peak_NAME of the C files in FOLDER (default: the current one) and SUBFOLDERS. The
+# build fails if one of them includes a header of a component that is not reached through USES.
 function(peak_component name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FOLDER" "USES;LIBRARIES;GENERATED")
-  get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}/${arg_FOLDER}" ABSOLUTE)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
-  file(GLOB headers CONFIGURE_DEPENDS ${folder}/*.h)
-  if(NOT sources AND NOT arg_GENERATED)
-    add_library(peak_${name} INTERFACE)
-    return()
-  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FOLDER" "SUBFOLDERS;USES;LIBRARIES;GENERATED")
+  get_filename_component(top "${CMAKE_CURRENT_SOURCE_DIR}/${arg_FOLDER}" ABSOLUTE)
+  file(RELATIVE_PATH own_folder ${PROJECT_SOURCE_DIR} ${top})
+  list(TRANSFORM arg_SUBFOLDERS PREPEND ${own_folder}/)
+  foreach(folder ${own_folder} ${arg_SUBFOLDERS})
+    file(GLOB found CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.[ch])
+    list(APPEND sources ${found})
+    # The definitions are only a carrier: CMake passes them along USES, which gives the closure.
+    string(MAKE_C_IDENTIFIER ${folder} mark)
+    list(APPEND marks PEAK_USES_${mark})
+  endforeach()
   list(TRANSFORM arg_USES PREPEND peak_)
-  file(RELATIVE_PATH own_folder ${PROJECT_SOURCE_DIR} ${folder})
   set(checked ${CMAKE_CURRENT_BINARY_DIR}/${name}.includes-checked)
   add_library(peak_${name} STATIC ${sources} ${arg_GENERATED} ${checked})
+  set_target_properties(peak_${name} PROPERTIES LINKER_LANGUAGE C)
   target_link_libraries(peak_${name} PUBLIC peak_options ${arg_USES} ${arg_LIBRARIES})
-  # The definitions are only a carrier: CMake passes them along USES, which gives the closure.
-  string(MAKE_C_IDENTIFIER ${own_folder} mark)
-  target_compile_definitions(peak_${name} PUBLIC PEAK_USES_${mark})
+  target_compile_definitions(peak_${name} PUBLIC ${marks})
   add_custom_command(
     OUTPUT ${checked}
-    COMMAND ${CMAKE_COMMAND} "-DFILES=${sources};${headers}" -DSTAMP=${checked}
+    COMMAND ${CMAKE_COMMAND} "-DFILES=${sources}" -DSTAMP=${checked}
             "-DALLOWED=$<TARGET_PROPERTY:peak_${name},COMPILE_DEFINITIONS>"
             -P ${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake
-    DEPENDS ${sources} ${headers}
+    DEPENDS ${sources}
     COMMENT "Checking the includes of ${own_folder}"
     VERBATIM)
 endfunction()

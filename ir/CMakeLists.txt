@@ -1,1 +1,7 @@
 peak_component(support FOLDER support LIBRARIES m)
+# The builder folds through eval, so the two are one component.
+peak_component(ir SUBFOLDERS eval USES support)
+peak_component(passes FOLDER passes USES ir)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/analysis/CMakeLists.txt)
+  add_subdirectory(analysis)
+endif()
