@@ -1,0 +1,6 @@
+foreach(folder machine llvm products tiles place entry)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+peak_component(host USES ir)
