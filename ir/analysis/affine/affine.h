@@ -1,0 +1,61 @@
+// Integer and bool values of the IR as isl's piecewise affine functions and sets. The variables are
+// the sizes, integer and bool params, and the mesh, grid, pipeline and loop indices. Each is an isl
+// *parameter*, so that any two results combine without aligning spaces; `affine_unbind` turns those
+// that a caller counts or compares into dimensions.
+//
+// It follows + - * min max abs select, / % cdiv and shifts by constants, masks of low bits,
+// comparisons, logic, conversions and IFs. Whatever else a value depends on makes it NULL, and so
+// does isl running out of work. isl passes NULL on, so callers test only their final result.
+// Arguments that are isl objects are consumed, and results are owned by the caller.
+#pragma once
+
+#include "ir/eval/bindings.h"
+
+#include <isl/aff.h>
+#include <isl/map.h>
+#include <isl/set.h>
+#include <isl/val.h>
+
+typedef struct Affine {
+  Arena *arena;
+  isl_ctx *ctx;
+  const Function *f;
+  Bindings *known;    // may be NULL
+  struct Term *terms; // by value id
+} Affine;
+
+// A scalar that `known` can evaluate is a constant: the given sizes and params, anything computed
+// from them alone, and entries of given tables. With NULL they all stay variables.
+Affine *open_affine(Arena *arena, const Function *f, Bindings *known);
+// Every isl object must have been freed.
+void close_affine(Affine *a);
+// Forgets what was translated, as is needed after binding another value in `known`.
+void affine_forget(Affine *a);
+// Work is bounded: call this before each question, to allow it so many of isl's operations. One
+// million take about 50 ms.
+void affine_allow(Affine *a, unsigned long operations);
+
+// An integer; a bool is 0 or 1. Of a tile, the element at the `affine_coordinate`s.
+isl_pw_aff *affine_value(Affine *a, const Value *value);
+// Where a bool is true, as a set of parameters.
+isl_set *affine_condition(Affine *a, const Value *value);
+// The values that a variable takes: those of its type, axis or loop, with the loop's step. NULL
+// when its bounds are not affine.
+isl_set *affine_range(Affine *a, const Value *variable);
+
+isl_pw_aff *affine_constant(Affine *a, int64_t value);
+isl_set *affine_everywhere(Affine *a);
+isl_set *affine_nowhere(Affine *a);
+// Where from <= x < to.
+isl_set *affine_between(isl_pw_aff *from, isl_pw_aff *x, isl_pw_aff *to);
+
+// The parameter of a variable; isl_id_get_user gives the Value back.
+isl_id *affine_id(Affine *a, const Value *variable);
+// The parameter for the position along an axis of a tile or view.
+isl_id *affine_coordinate(Affine *a, int axis);
+isl_pw_aff *affine_parameter(isl_id *id);
+// Makes these variables the dimensions, in order, of a set of parameters.
+isl_set *affine_unbind(Affine *a, isl_set *set, int count, Value *const *variables);
+
+// False when the number is NULL, not an integer or past 64 bits.
+bool affine_int(isl_val *number, int64_t *result);
