@@ -1,5 +1,3 @@
 peak_component(affine FOLDER affine USES ir LIBRARIES PkgConfig::isl)
 peak_component(safety FOLDER safety USES affine)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cost)
-  peak_component(cost FOLDER cost USES affine passes)
-endif()
+peak_component(cost FOLDER cost USES ir LIBRARIES PkgConfig::jansson)

@@ -1,0 +1,1 @@
+peak_component(tpu USES target)

@@ -1,0 +1,20 @@
+// Whether a TPU can take an entry. `f` is pruned, and a rule that needs a size waits until
+// `arguments` has it.
+#pragma once
+
+#include "backend/target/target.h"
+#include "ir/eval/arguments.h"
+
+// Reports [layout], and [unsupported] for 64-bit types, extern kernels and too many cores.
+bool check_tpu_layout(Compiler *c, const Target *chip, const Function *f,
+                      const Arguments *arguments);
+
+// Reports [capacity] with each buffer's size and a block shape that fits: as errors, or for a cost
+// report as notes. Gives whether it fits.
+bool check_tpu_capacity(Compiler *c, const Target *chip, const Function *f,
+                        const Arguments *arguments, Severity severity);
+
+// The VMEM that `f` may use: the default, or the largest budget of it and its callees, up to the
+// chip's.
+int64_t vmem_allowance(Compiler *c, const Target *chip, const Function *f,
+                       const Arguments *arguments);

@@ -1,0 +1,1 @@
+peak_component(reports USES target)
