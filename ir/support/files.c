@@ -12,8 +12,12 @@
 
 static int read_all(int file, size_t limit, Text *contents) {
   struct stat facts;
-  if (fstat(file, &facts) == 0 && S_ISREG(facts.st_mode) && (size_t)facts.st_size > limit)
-    return EFBIG;
+  size_t expected = fstat(file, &facts) == 0 && S_ISREG(facts.st_mode) ? (size_t)facts.st_size : 0;
+  if (expected > limit) return EFBIG;
+  if (!contents->bytes) { // room for it all at once, so that a large file is held only once
+    contents->capacity = expected + 1;
+    contents->bytes = arena_alloc(contents->arena, contents->capacity, 1);
+  }
   char piece[1 << 16];
   for (size_t total = 0; total <= limit;) {
     ssize_t got = read(file, piece, sizeof piece);
