@@ -10,12 +10,15 @@ typedef struct CallArguments {
   Value **sizes, **params;
   Value **arrays; // by operand; read where it has MODE_IN
   Space *pins;    // by operand; may be NULL
+  // By operand, the dimensions of each result; NULL to work them out from the callee's header.
+  Value ***dims;
 } CallArguments;
 
 Op *build_call(Builder *b, Function *callee, const CallArguments *arguments);
 
 // Appends what a scalar of the callee's header, such as a dimension or the condition of a REQUIRE,
-// is for these sizes and params. It folds to a constant when they decide it.
+// is for these sizes and params. It folds to a constant when they decide it. NULL if it needs
+// more than element-wise operations and IF.
 Value *build_header_value(Builder *b, const Function *callee, const CallArguments *arguments,
                           Value *value);
 

@@ -30,6 +30,11 @@ Value *mapped(const Rewriter *r, Value *old);
 // Appends the sizes, params, settings, mesh, header, operands, claims and rules. A size or operand
 // that is mapped already keeps that value.
 void rewrite_signature(Rewriter *r);
+// Its two halves: up to the header, and the rest.
+void rewrite_header(Rewriter *r);
+void rewrite_operands(Rewriter *r);
+// A new value with the type and name of `old`, and its dimensions as they are mapped.
+Value *copy_value(Rewriter *r, const Value *old);
 // Rewrites the operations of `old` into the builder's block; the caller maps its parameters.
 void rewrite_ops(Rewriter *r, const Block *old);
 // A new block with the parameters, operations and results of `old`.
@@ -37,6 +42,11 @@ Block *rewrite_block(Rewriter *r, const Block *old);
 // Copies one operation without asking the hook about it, only about those inside. Gives the new
 // one, or NULL if it folded away.
 Op *copy_op(Rewriter *r, const Op *op);
+// Copies an IF, FOR or WHILE with only the results, and carried values, that are `kept`. In a loop
+// the others map to their initial values.
+Op *copy_nest(Rewriter *r, const Op *op, const bool *kept);
+// Copies a CALL with a callee that has the same sizes, params and operands, or fewer live ones.
+Op *copy_call(Rewriter *r, const Op *call, Function *callee);
 // The signature, then the body.
 Function *finish_rewrite(Rewriter *r);
 

@@ -65,6 +65,8 @@ const Type *vector_type(Compiler *c, Elem elem, int64_t lanes);
 const Type *with_elem(Compiler *c, const Type *type, Elem elem);
 
 bool same_shape(const Type *a, const Type *b);
+// Of factors that are not negative; INT64_MAX when it is past that.
+int64_t saturated_product(int count, const int64_t *factors);
 // DYNAMIC if a dimension is; a count past INT64_MAX gives INT64_MAX.
 int64_t element_count(const Type *type);
 // As `f32[8, ?] @vmem`: the form that diagnostics use.

@@ -23,7 +23,8 @@
 
 // Loops with `item` pointing at each element in turn.
 #define VEC_EACH(item, vec)                                                                        \
-  for (__typeof__((vec).items) item = (vec).items; item && item < (vec).items + (vec).count; item++)
+  for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count;     \
+       item++)
 
 #define VEC_LAST(vec) ((vec).items[(vec).count - 1])
 
