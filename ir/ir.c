@@ -20,3 +20,18 @@ const char *mode_name(Mode mode) {
   static const char *const names[] = {"none", "in", "out", "inout"};
   return names[mode];
 }
+
+const char *axis_kind_name(AxisKind kind) {
+  static const char *const names[] = {"parallel", "seq", "core"};
+  return names[kind];
+}
+
+const char *setting_kind_name(SettingKind kind) {
+  static const char *const names[] = {"const", "tune", "type"};
+  return names[kind];
+}
+
+const char *function_kind_name(FunctionKind kind) {
+  static const char *const names[] = {"kernel", "program", "extern", "machine"};
+  return names[kind];
+}

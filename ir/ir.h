@@ -207,3 +207,6 @@ const char *figure_name(Figure figure);
 // FIGURE_COUNT when there is none of that name.
 Figure figure_named(const char *name);
 const char *mode_name(Mode mode);
+const char *axis_kind_name(AxisKind kind);
+const char *setting_kind_name(SettingKind kind);
+const char *function_kind_name(FunctionKind kind);

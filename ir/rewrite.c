@@ -18,7 +18,7 @@ Value *mapped(const Rewriter *r, Value *old) {
   return !old || is_constant(old) ? old : r->values[old->id];
 }
 
-static Value **mapped_dims(const Rewriter *r, const Value *old) {
+Value **mapped_dims(const Rewriter *r, const Value *old) {
   Value **dims = NEW_ARRAY(r->b.c->arena, Value *, old->type->rank);
   for (int axis = 0; axis < old->type->rank; axis++) dims[axis] = mapped(r, old->dims[axis]);
   return dims;

@@ -26,6 +26,7 @@ Rewriter start_rewrite(Compiler *c, const Function *from, RewriteHook hook, void
 void map_value(Rewriter *r, const Value *old, Value *new_value);
 // A constant, or NULL, maps to itself.
 Value *mapped(const Rewriter *r, Value *old);
+Value **mapped_dims(const Rewriter *r, const Value *old);
 
 // Appends the sizes, params, settings, mesh, header, operands, claims and rules. A size or operand
 // that is mapped already keeps that value.
