@@ -3,7 +3,7 @@
 // *parameter*, so that any two results combine without aligning spaces; `affine_unbind` turns those
 // that a caller counts or compares into dimensions.
 //
-// It follows + - * min max abs select, / % cdiv and shifts by constants, masks of low bits,
+// It follows + - * min max abs select, / % cdiv and shifts by constants, bit masks,
 // comparisons, logic, conversions and IFs. Whatever else a value depends on makes it NULL, and so
 // does isl running out of work. isl passes NULL on, so callers test only their final result.
 // Arguments that are isl objects are consumed, and results are owned by the caller.
@@ -54,8 +54,22 @@ isl_id *affine_id(Affine *a, const Value *variable);
 // The parameter for the position along an axis of a tile or view.
 isl_id *affine_coordinate(Affine *a, int axis);
 isl_pw_aff *affine_parameter(isl_id *id);
+// Gives the parameter `from` the id `to`, which the set must not have yet.
+isl_set *affine_rename(isl_set *set, isl_id *from, isl_id *to);
 // Makes these variables the dimensions, in order, of a set of parameters.
 isl_set *affine_unbind(Affine *a, isl_set *set, int count, Value *const *variables);
+
+// Whether a scalar is a constant, or follows from what is known.
+bool affine_known(Affine *a, const Value *value, int64_t *result);
+
+// Bounds on an integer that take no work of isl's. They are `sure` unless they rest on a guess that
+// sizes, params and data are modest, which serves to tell which arithmetic is meant to wrap.
+typedef struct Interval {
+  double low, high;
+  bool sure;
+} Interval;
+
+Interval affine_bounds(Affine *a, const Value *value);
 
 // False when the number is NULL, not an integer or past 64 bits.
 bool affine_int(isl_val *number, int64_t *result);

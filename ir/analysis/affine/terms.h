@@ -1,0 +1,24 @@
+// What the affine analysis remembers of each value.
+#pragma once
+
+#include "ir/analysis/affine/affine.h"
+
+typedef struct Term {
+  // Of a variable: from <= it < to, in steps. A NULL end is that of its type.
+  bool is_variable;
+  const Value *from, *to;
+  int64_t step;
+
+  bool translated, bounded;
+  isl_pw_aff *value;  // of an integer
+  isl_set *condition; // of a bool
+  Interval bounds;
+} Term;
+
+typedef enum Wrapping { WRAPS_NEVER, WRAPS_MAYBE, WRAPS_UNKNOWN } Wrapping;
+
+// Whether the exact result of an integer operation can leave its type.
+Wrapping wrapping_of(Affine *a, const Value *result);
+Interval type_bounds(Elem elem);
+// What one branch of an IF gives for this result of it.
+const Value *branch_result(const Value *result, int branch);
