@@ -1,7 +1,9 @@
-// The checking interpreter: the meaning of the language, the oracle for host code, and with a chip
-// to imitate, the TPU simulator.
+// The checking interpreter: the meaning of the language, the oracle for host code, and with a TPU
+// as its target, the simulator.
 #pragma once
 
+#include "backend/target/target.h"
+#include "ir/analysis/cost/ledger.h"
 #include "ir/eval/arguments.h"
 
 #include <stdio.h>
@@ -10,11 +12,10 @@
 typedef struct RunOptions {
   StringList libraries; // paths of the shared libraries that define extern kernels
   FILE *print_to;       // where `print` writes; NULL drops the lines
-  // Runs on this chip's planned buffers, with blocks fetched ahead; see simulation.h.
-  const struct Simulation *simulation;
-  // The entry's cost report, whose counted figures are replaced by what the run counts.
-  struct CostReport *stats;
-  Text *trace; // receives a timeline in the JSON format that Perfetto opens
+  // With a TPU, buffers lie where its memory plan puts them, and blocks are fetched ahead.
+  const Target *target;
+  Ledger *counted; // a new ledger of the function, to receive what the run counts
+  Text *trace;     // receives a timeline at the target's rates, in the JSON that Perfetto opens
 } RunOptions;
 
 // Runs a pruned function. `arguments` has every size and param, and an array of the declared shape
