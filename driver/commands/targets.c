@@ -1,0 +1,54 @@
+// `pkc targets`: lists the targets, or prints one as a file that --target accepts.
+#include "backend/target/measure.h"
+#include "driver/cli/json.h"
+#include "driver/commands/commands.h"
+#include "driver/session/arguments.h"
+#include "driver/session/runner.h"
+
+#include <string.h>
+
+static double time_kernel(void *context, const char *source, int threads, double seconds) {
+  enum { LEAST_RUNS = 3 };
+  Session s = *(Session *)context;
+  Arena data = arena_like(s.c->arena);
+  s.threads = threads;
+  s.module = load_module_bytes(s.c, "<measure>", source, strlen(source), (StringList){0});
+  Entry entry;
+  Runner runner = {0};
+  Timing timing;
+  bool timed = s.module && compile_entry(&s, module_entries(s.module).items[0], &entry) &&
+               complete_arguments(&s, &entry, &data) && start_runner(&s, &entry, &runner) &&
+               run_once(&runner) && time_runs(&runner, LEAST_RUNS, seconds, &timing);
+  stop_runner(&runner);
+  arena_free(&data);
+  return timed ? timing.least : -1;
+}
+
+static void list_targets(Session *s) {
+  bool as_json = s->options->format == FORMAT_JSON;
+  json_t *targets = json_array();
+  for (int i = 0; TARGET_NAMES[i] && open_target(s, TARGET_NAMES[i]); i++) {
+    json_array_append_new(targets, target_json(s->target));
+    if (!as_json)
+      text_printf(&s->result, "%-8s  %s\n", s->target->name,
+                  target_summary(s->c->arena, s->target));
+  }
+  if (as_json) print_json(&s->result, json_pack("{si sO}", "format", 1, "targets", targets));
+  json_decref(targets);
+}
+
+void targets_command(Session *s) {
+  const Options *options = s->options;
+  if (!options->file && !options->measure) {
+    list_targets(s);
+    return;
+  }
+  if (!open_target(s, options->file)) return;
+  if (options->measure && s->target->kind != TARGET_HOST) {
+    report_error(s->c->diagnostics, CODE_USAGE, NO_LOC, "only the host can be measured, not `%s`",
+                 s->target->name);
+    return;
+  }
+  if (options->measure && !measure_host(s->c->arena, s->target, time_kernel, s)) return;
+  print_json(&s->result, target_json(s->target));
+}

@@ -1,0 +1,124 @@
+// The process around a command. It gives the work a deep stack, and sees to it that an interrupt,
+// a failed allocation or a crash says what happened and leaves no temporary file behind. Nothing
+// else in the compiler exits, or knows of signals.
+#include "driver/commands/commands.h"
+#include "ir/support/files.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FULL_STACK = 1 << 30, LEAST_STACK = 1 << 26, WATCHER_STACK = 1 << 18 };
+
+// Signals and allocation failures come with no context, so these two belong to the process.
+static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
+static const char *temp_folder;
+
+// Waits for files that are half written, and lets no more be started.
+static void clean_up(void) {
+  pthread_mutex_lock(&writing);
+  if (temp_folder) remove_folder(temp_folder);
+}
+
+static void out_of_memory(size_t bytes) {
+  if (bytes == SIZE_MAX)
+    fputs("pkc: error[limit]: out of memory: more is needed than can be addressed\n", stderr);
+  else
+    fprintf(stderr, "pkc: error[limit]: out of memory: %zu more bytes were needed\n", bytes);
+  clean_up();
+  _exit(EXIT_FAULT);
+}
+
+// Ends by the same signal, so that a shell or `make` stops too.
+static void *watch_for_interrupt(void *interrupts) {
+  int number = 0;
+  sigwait(interrupts, &number);
+  clean_up();
+  fputs("\npkc: error: interrupted; no file was left half written\n", stderr);
+  signal(number, SIG_DFL);
+  pthread_sigmask(SIG_UNBLOCK, interrupts, NULL);
+  raise(number);
+  return NULL;
+}
+
+static void report_crash(int number) {
+  static const char message[] = "pkc: error[internal]: crashed, in the compiler itself or in an "
+                                "extern kernel\n";
+  if (temp_folder) rmdir(temp_folder);
+  if (write(STDERR_FILENO, message, sizeof message - 1) < 0) _exit(EXIT_FAULT);
+  raise(number);
+}
+
+static void handle_signals(sigset_t *interrupts) {
+  // A closed pipe and a file size limit become errors of the write that meets them.
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+  static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+  struct sigaction before, action = {.sa_handler = report_crash, .sa_flags = SA_RESETHAND};
+  for (int i = 0; i < COUNT_OF(crashes); i++) // a sanitizer's own handler says more
+    if (sigaction(crashes[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+      sigaction(crashes[i], &action, NULL);
+  sigemptyset(interrupts);
+  sigaddset(interrupts, SIGINT);
+  sigaddset(interrupts, SIGTERM);
+  if (sigaction(SIGHUP, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+    sigaddset(interrupts, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, interrupts, NULL);
+}
+
+// Were one of the three closed, the next file to be opened would receive what is printed.
+static void fill_standard_streams(void) {
+  int file = 0;
+  do file = open("/dev/null", O_RDONLY);
+  while (file >= 0 && file <= STDERR_FILENO);
+  if (file >= 0) close(file);
+}
+
+static int start_thread(pthread_t *thread, size_t stack, void *(*work)(void *), void *context) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack);
+  int failure = pthread_create(thread, &attributes, work, context);
+  pthread_attr_destroy(&attributes);
+  return failure;
+}
+
+typedef struct Work {
+  Invocation invocation;
+  ExitStatus status;
+} Work;
+
+static void *do_work(void *context) {
+  Work *work = context;
+  work->status = run_command_line(&work->invocation);
+  return NULL;
+}
+
+int main(int argc, char **argv) {
+  static sigset_t interrupts;
+  Arena arena = {.out_of_memory = out_of_memory};
+  fill_standard_streams();
+  handle_signals(&interrupts);
+  // Whatever we or the programs that we run put under TMPDIR goes with this folder.
+  if (make_temp_folder(&arena, &temp_folder) == 0) setenv("TMPDIR", temp_folder, 1);
+
+  Work work = {{argc, argv, &arena, &writing}, EXIT_FAULT};
+  pthread_t watcher, worker;
+  int failure = start_thread(&watcher, WATCHER_STACK, watch_for_interrupt, &interrupts);
+  // A limit on address space may rule out the full stack, which only huge sources need.
+  for (size_t stack = FULL_STACK; !failure; stack /= 2) {
+    failure = start_thread(&worker, stack, do_work, &work);
+    if (!failure || stack == LEAST_STACK) break;
+    failure = 0;
+  }
+  if (failure)
+    fprintf(stderr, "pkc: error[limit]: cannot start a thread: %s\n", strerror(failure));
+  else
+    pthread_join(worker, NULL);
+  clean_up();
+  arena_free(&arena);
+  return (int)work.status;
+}
