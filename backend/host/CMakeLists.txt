@@ -1,4 +1,4 @@
-foreach(folder machine llvm products tiles place entry)
+foreach(folder machine math llvm products tiles place entry)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

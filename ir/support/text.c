@@ -50,3 +50,12 @@ bool ends_with(const char *string, const char *suffix) {
   size_t length = strlen(string), wanted = strlen(suffix);
   return length >= wanted && same_string(string + length - wanted, suffix);
 }
+
+bool has_word(const char *words, const char *word) {
+  for (const char *at = words; *at; at += *at == ' ') {
+    size_t length = strcspn(at, " ");
+    if (length == strlen(word) && memcmp(at, word, length) == 0) return true;
+    at += length;
+  }
+  return false;
+}

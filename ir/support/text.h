@@ -22,3 +22,5 @@ const char *text_string(const Text *text);
 bool same_string(const char *a, const char *b);
 bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);
+// Whether `word` is one of `words`, which are parted by single spaces.
+bool has_word(const char *words, const char *word);

@@ -26,7 +26,7 @@ typedef struct Cpu {
   bool has_masked_access; // AVX: those of 4- and 8-byte elements are single instructions
   bool has_permute;       // PERMUTE of one register of 4-byte lanes is a single instruction
   bool has_f16_convert;   // between f16 and f32
-  bool has_rounding;      // floor, ceil and round
+  bool has_exponent_ops;  // SCALE, EXPONENT and MANTISSA
   // The forms of LANE_DOT, on vectors of `vector_bytes`.
   bool has_bf16_dot, has_i16_dot, has_i8_dot;
   // Typical of the family, never measured, so that a build does not depend on where it ran.
@@ -38,3 +38,8 @@ typedef struct Cpu {
   int cpuid_count;
   uint64_t xcr0, hwcap;
 } Cpu;
+
+// LLVM's name for the CPU that every other one of the architecture can stand in for.
+static inline const char *baseline_cpu_name(Architecture architecture) {
+  return architecture == ARCHITECTURE_X86_64 ? "x86-64" : "generic";
+}

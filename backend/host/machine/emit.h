@@ -10,6 +10,10 @@ static inline int lanes_of(const Value *x) {
 }
 static inline Elem elem_of(const Value *x) { return x->type->elem; }
 const Type *lanes_type(Compiler *c, Elem elem, int lanes);
+// Whether `x` is a constant or a splat of one, and which.
+bool is_uniform_constant(const Value *x, Scalar *value);
+// Appends any operation that has one result.
+Value *m_op(Builder *b, OpCode code, const Type *type, int count, Value *const *args);
 
 // Constants.
 Value *m_index(Builder *b, int64_t value);

@@ -1,0 +1,1 @@
+peak_component(math USES machine)

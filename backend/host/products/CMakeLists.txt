@@ -1,0 +1,1 @@
+peak_component(products USES machine LIBRARIES ${CMAKE_DL_LIBS})
