@@ -71,12 +71,26 @@ static void relink_all(LLVMModuleRef module, LLVMLinkage from, LLVMLinkage to) {
     relink(g, from, to);
 }
 
-static bool link_runtime(const Generator *g, Bitcode runtime) {
+// The linker would take such an entry for the runtime's function of that name.
+static void refuse_runtime_names(const Module *module, LLVMModuleRef runtime) {
+  VEC_EACH (definition, module->definitions) {
+    const Function *f = definition->f;
+    LLVMValueRef same = LLVMGetNamedFunction(runtime, f->name);
+    if (!is_exported(definition->linkage) || !same || LLVMGetLinkage(same) != LLVMExternalLinkage)
+      continue;
+    add_help(report_error(module->c->diagnostics, CODE_DUPLICATE_NAME, f->loc,
+                          "the symbol `%s` is a name of the runtime", f->name),
+             "rename the entry, or choose another `--prefix`");
+  }
+}
+
+static bool link_runtime(const Generator *g, const Module *module, Bitcode runtime) {
   if (!runtime.size) return true;
   LLVMMemoryBufferRef bytes = LLVMCreateMemoryBufferWithMemoryRange((const char *)runtime.bytes,
                                                                     runtime.size, "runtime", false);
   LLVMModuleRef library = NULL;
   if (LLVMGetBitcodeModuleInContext2(g->context, bytes, &library)) return false;
+  refuse_runtime_names(module, library);
   // The linker reads and takes a `linkonce` definition only when something uses it.
   relink_all(library, LLVMExternalLinkage, LLVMLinkOnceODRLinkage);
   if (LLVMLinkModules2(g->module, library)) return false;
@@ -125,7 +139,7 @@ bool generate_code(const Module *module, Bitcode runtime, CodeFormat format, Tex
   LLVMContextSetDiagnosticHandler(g.context, on_diagnostic, &g);
   LLVMContextSetDiscardValueNames(g.context, format != FORMAT_LLVM_IR);
   g.module = translate_module(g.context, simple);
-  bool ok = choose_target(&g, module->cpu) && verify(&g) && link_runtime(&g, runtime) &&
+  bool ok = choose_target(&g, module->cpu) && verify(&g) && link_runtime(&g, module, runtime) &&
             optimize(&g) && emit(&g, format, out);
   LLVMDisposeModule(g.module);
   LLVMDisposeTargetMachine(g.machine);

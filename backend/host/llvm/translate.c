@@ -217,14 +217,13 @@ static void declare_function(const Translator *t, const Definition *definition) 
   Linkage linkage = definition->linkage;
   LLVMValueRef function =
       LLVMAddFunction(t->module, f->name, function_type(t, &f->body->params, &f->body->results));
-  if (linkage == LINKAGE_LOCAL || linkage == LINKAGE_OUTLINED)
-    LLVMSetLinkage(function, LLVMInternalLinkage);
+  if (!is_exported(linkage)) LLVMSetLinkage(function, LLVMInternalLinkage);
   bool is_huge = f->value_count > MAX_OPTIMIZED_VALUES;
   if (is_huge) set_flag(t, function, "optnone");
   if (is_huge || linkage != LINKAGE_LOCAL) set_flag(t, function, "noinline");
   set_flag(t, function, "nounwind");
   set_option(function, "target-cpu", baseline_cpu_name(t->cpu->architecture));
-  if (linkage == LINKAGE_PORTABLE) return;
+  if (linkage == LINKAGE_PORTABLE || linkage == LINKAGE_LOCAL_PORTABLE) return;
   set_option(function, "target-features", t->cpu->features);
   set_option(function, "tune-cpu", t->cpu->name);
   set_option(function, "prefer-vector-width",

@@ -10,7 +10,7 @@ Module *new_module(Compiler *c, const Cpu *cpu) {
 Builder define_function(Module *module, const char *name, Linkage linkage, Loc loc) {
   Compiler *c = module->c;
   // No C function has a dot in its name, so a local one never hides an extern kernel.
-  if (linkage == LINKAGE_LOCAL || linkage == LINKAGE_OUTLINED)
+  if (!is_exported(linkage))
     name = arena_printf(c->arena, "%s.%d", name, module->definitions.count);
   Function *f = new_function(c, FUNCTION_MACHINE, name, loc);
   VEC_PUSH(c->arena, module->definitions, (Definition){f, linkage});

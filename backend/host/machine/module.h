@@ -12,7 +12,12 @@ typedef enum Linkage {
   // Exported, and compiled for any CPU of the architecture, so that it can check the CPU first.
   // What it calls is not inlined into it.
   LINKAGE_PORTABLE,
+  LINKAGE_LOCAL_PORTABLE, // the same, but local
 } Linkage;
+
+static inline bool is_exported(Linkage linkage) {
+  return linkage == LINKAGE_EXPORTED || linkage == LINKAGE_PORTABLE;
+}
 
 typedef struct Definition {
   Function *f;
