@@ -73,3 +73,5 @@ Interval affine_bounds(Affine *a, const Value *value);
 
 // False when the number is NULL, not an integer or past 64 bits.
 bool affine_int(isl_val *number, int64_t *result);
+// What one branch of an IF gives for this result of it.
+const Value *branch_result(const Value *result, int branch);

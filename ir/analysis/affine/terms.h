@@ -20,5 +20,3 @@ typedef enum Wrapping { WRAPS_NEVER, WRAPS_MAYBE, WRAPS_UNKNOWN } Wrapping;
 // Whether the exact result of an integer operation can leave its type.
 Wrapping wrapping_of(Affine *a, const Value *result);
 Interval type_bounds(Elem elem);
-// What one branch of an IF gives for this result of it.
-const Value *branch_result(const Value *result, int branch);

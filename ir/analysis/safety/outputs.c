@@ -1,0 +1,230 @@
+// Reports undefined elements where they do harm: in a condition, a loop's bounds, an index or an
+// output. Also the elements of an output that nothing was stored to.
+#include "ir/analysis/safety/undefined.h"
+
+static const char *initialise_help(Prover *p, const Access *origin) {
+  const Buffer *buffer = origin->buffer;
+  const char *name = view_name(buffer->root);
+  const Axis *outermost = NULL;
+  for (const Scope *scope = origin->scope; scope != buffer->home; scope = scope->parent) {
+    bool within_visit =
+        !buffer->window || !scope->axis || !block_uses(buffer->window->map, scope->value);
+    if (scope->axis && within_visit) outermost = scope->axis;
+  }
+  const char *lifetime = buffer->window ? "an `out` block is undefined when its visit begins"
+                         : buffer->root->op
+                             ? "scratch among statements is undefined each time it is reached"
+                             : "scratch is undefined at the start of each chain";
+  if (outermost)
+    return arena_printf(p->arena, "%s: set it first, as in `if first(%s) { %s = 0; }`", lifetime,
+                        outermost->name, name);
+  return arena_printf(p->arena, "%s: store to each element of `%s` before it is read", lifetime,
+                      name);
+}
+
+// One buffer that was read too soon is one mistake, however far its elements get.
+static void report_undefined(Prover *p, Finding *finding, const Access *origin, Fault fault) {
+  if (fault.view) root_of(p, fault.view)->faulty = true;
+  if (!origin->buffer->reported) {
+    origin->buffer->reported = true;
+    fault.help = initialise_help(p, origin);
+    Diagnostic *error = report_fault(p, finding, fault);
+    if (error)
+      add_note(error, origin->loc, "`%s` is read here before it is written",
+               view_name(origin->buffer->root));
+  }
+  free_finding(finding);
+}
+
+static Finding judge_taint(Prover *p, const Site *site, Taint taint) {
+  if (!taint.set || !ask(p)) return (Finding){0};
+  Finding finding = judge(p, isl_set_intersect(must_run(p, site->scope), isl_set_copy(taint.set)));
+  if (finding.certainty != FAULT_CERTAIN) free_finding(&finding);
+  return finding;
+}
+
+static void check_use(Flow *flow, const Site *site, const Value *value, const char *role) {
+  Prover *p = flow->p;
+  Taint taint = taint_of(flow, value);
+  if (!taint.set || taint.origin->buffer->reported) return;
+  Finding finding = judge_taint(p, site, taint);
+  if (!finding.certainty) return;
+  const char *what =
+      arena_printf(p->arena, "an undefined element of `%s` decides %s%s",
+                   view_name(taint.origin->buffer->root), role, at_step(p, &finding, site->scope));
+  report_undefined(p, &finding, taint.origin,
+                   (Fault){CODE_UNINITIALIZED, site->op->loc, NULL, what, NULL});
+}
+
+static void check_seeded(Flow *flow, const Site *site, Access *draw) {
+  Prover *p = flow->p;
+  if (draw->buffer->reported) return;
+  Finding finding = judge_taint(p, site, draw->stored);
+  if (!finding.certainty) return;
+  draw->buffer->reported = true;
+  const char *what = arena_printf(p->arena, "random bits are drawn with no seed%s",
+                                  at_step(p, &finding, site->scope));
+  report_fault(p, &finding,
+               (Fault){CODE_UNINITIALIZED, site->op->loc, NULL, what,
+                       "call `prng_seed(k0, k1)` first, in each chain"});
+}
+
+// The steps and coordinates at which the block is certain to be written back inside the array.
+static isl_set *written_back(Prover *p, const Access *end) {
+  const Window *window = end->buffer->window;
+  Affine *a = p->a;
+  isl_set *inside = isl_set_intersect(must_run(p, end->scope), affine_box(a, window->view));
+  Position position = position_in_source(p, window);
+  for (int axis = 0, kept = 0; axis < position.rank; kept += !window->dropped[axis++]) {
+    isl_pw_aff *along = position.along[axis];
+    int64_t length = window->source->type->dims[axis];
+    if (!along) { // data picks the block, so it may be the last, which may hang over the edge
+      along = affine_constant(a, 0);
+      if (!window->dropped[axis] && (length == DYNAMIC || length % window->block[axis]))
+        inside = isl_set_intersect(
+            inside, isl_pw_aff_zero_set(affine_parameter(affine_coordinate(a, kept))));
+    }
+    inside = isl_set_intersect(inside, affine_between(affine_constant(a, 0), along,
+                                                      affine_length(a, window->source, axis)));
+  }
+  return inside;
+}
+
+// Whether the end of this window's visits is the end of the matter. Cores share a grid's blocks.
+static bool is_final(Prover *p, const Site *site, const Access *end) {
+  if (!end->buffer || end->buffer->opaque) return false;
+  const Root *root = root_of(p, end->view);
+  bool shared = site->op->code == OP_GRID && core_count(p->f) > 1 && end->buffer->stores.count;
+  return root->is_operand && !root->faulty && !shared;
+}
+
+static const char *element_text(Prover *p, const Finding *finding, const Window *window) {
+  Position position = position_in_source(p, window);
+  if (!is_known_position(&position)) {
+    free_position(&position);
+    return arena_printf(p->arena, "element %s of the block of `%s`",
+                        position_text(p, finding, own_position(p->a, window->view->type->rank)),
+                        window->name);
+  }
+  return arena_printf(p->arena, "element %s of `%s`", position_text(p, finding, position),
+                      view_name(window->source));
+}
+
+static void check_left_undefined(Prover *p, const Site *site, Access *end) {
+  const Access *store = NULL;
+  VEC_EACH (each, end->buffer->stores)
+    if ((*each)->stored.set) store = *each;
+  if (!store || !ask(p)) return;
+  isl_set *left = undefined_part(p, end, written_back(p, end));
+  if (left && !end->buffer->starts_defined) {
+    // Only a proof that nothing was stored takes an element away; either way it is a fault.
+    isl_set *unstored = unstored_part(p, end, isl_set_copy(left));
+    if (unstored) left = isl_set_subtract(left, unstored);
+  }
+  Finding finding = judge(p, left);
+  if (finding.certainty == FAULT_CERTAIN) {
+    const char *step = step_text(p, &finding, site->scope, MOMENT_FIRST);
+    const char *what = arena_printf(p->arena, "this leaves an undefined value in %s%s%s",
+                                    element_text(p, &finding, end->buffer->window),
+                                    *step ? ", in the visit of step " : "", step);
+    report_undefined(p, &finding, store->stored.origin,
+                     (Fault){CODE_UNINITIALIZED, store->loc, end->view, what, NULL});
+  }
+  free_finding(&finding);
+}
+
+static void check_grid(Flow *flow, const Site *site, Access *ends) {
+  const Grid *grid = site->op->grid;
+  if (site->kind == SITE_OP)
+    VEC_EACH (axis, grid->axes) check_use(flow, site, axis->length, "the length of a pipeline");
+  if (site->kind != SITE_TURN_END) return;
+  for (int i = 0; i < grid->windows.count; i++) {
+    VEC_EACH (index, grid->windows.items[i].map->results)
+      check_use(flow, site, *index, "a block's index");
+    if (ends && is_final(flow->p, site, &ends[i])) check_left_undefined(flow->p, site, &ends[i]);
+  }
+}
+
+void report_undefined_uses(Flow *flow) {
+  for (int at = 0; at < flow->p->sites.count; at++) {
+    const Site *site = &flow->p->sites.items[at];
+    const Op *op = site->op;
+    if (op->grid) check_grid(flow, site, flow->accesses[at]);
+    if (site->kind != SITE_OP) continue;
+    switch (op->code) {
+    case OP_IF: check_use(flow, site, op_arg(op, 0), "this branch"); break;
+    case OP_FOR:
+      for (int i = 0; i < 2; i++) check_use(flow, site, op_arg(op, i), "the bounds of this loop");
+      break;
+    case OP_SLICE:
+    case OP_INSERT:
+      for (int i = 0; i < 2 * op->ints.count; i++)
+        check_use(flow, site, op_arg(op, 1 + i), "this index");
+      break;
+    case OP_GATHER: check_use(flow, site, op_arg(op, 1), "a position of this `gather`"); break;
+    case OP_PRNG_BITS: check_seeded(flow, site, flow->accesses[at]); break;
+    default: break;
+    }
+  }
+}
+
+static bool is_filled_at_each_step(const Access *end) {
+  VEC_EACH (store, end->buffer->stores) {
+    const Scope *scope = (*store)->scope;
+    while (scope != end->scope && scope->kind == SCOPE_ASSERTED) scope = scope->parent;
+    if (scope == end->scope && covers_buffer(*store)) return true;
+  }
+  return false;
+}
+
+static void check_stored(Prover *p, const Site *site, Access *end) {
+  const Window *window = end->buffer->window;
+  if (end->buffer->starts_defined || is_filled_at_each_step(end) || !ask(p)) return;
+  Finding finding =
+      judge(p, unless_warned(p, unstored_part(p, end, written_back(p, end)), end->view));
+  if (!finding.certainty) return;
+  const char *step = step_text(p, &finding, site->scope, MOMENT_FIRST);
+  const char *what =
+      arena_printf(p->arena, "nothing is stored to %s%s%s", element_text(p, &finding, window),
+                   *step ? " in the visit of step " : "", step);
+  const char *help = "store to every element of the block before its visit ends, or declare the "
+                     "operand `inout` to keep the rest";
+  if (!end->buffer->stores.count) {
+    what = arena_printf(p->arena, "`%s` is never written", window->name);
+    help = arena_printf(p->arena, "assign to it, as in `%s = ...;`, or remove it", window->name);
+  }
+  report_fault(p, &finding, (Fault){CODE_UNWRITTEN_OUTPUT, window->loc, end->view, what, help});
+}
+
+static void check_assigned(Flow *flow, const Operand *operand, const Value *result) {
+  Prover *p = flow->p;
+  isl_set *missing = taint_of(flow, result).set;
+  if (!missing || !ask(p)) return;
+  Finding finding =
+      judge(p, isl_set_intersect(may_run(p, p->scopes.items[0]), isl_set_copy(missing)));
+  if (!finding.certainty) return;
+  const char *what = arena_printf(
+      p->arena, "element %s of `%s` is never assigned",
+      position_text(p, &finding, own_position(p->a, result->type->rank)), operand->name);
+  report_fault(p, &finding,
+               (Fault){CODE_UNWRITTEN_OUTPUT, operand->loc, operand->value, what,
+                       "assign every part of it, or start it from `zeros(...)`"});
+}
+
+void report_unwritten(Flow *flow) {
+  Prover *p = flow->p;
+  if (p->f->kind == FUNCTION_PROGRAM) {
+    // A part that was assigned out of bounds leaves a gap that is no fault of its own.
+    if (p->reported.count) return;
+    int output = 0;
+    VEC_EACH (operand, p->f->operands)
+      if (operand->mode & MODE_OUT)
+        check_assigned(flow, operand, p->f->body->results.items[output++]);
+  }
+  for (int at = 0; at < p->sites.count; at++) {
+    const Site *site = &p->sites.items[at];
+    if (site->kind != SITE_TURN_END || !site->op->grid || !flow->accesses[at]) continue;
+    for (int i = 0; i < site->op->grid->windows.count; i++)
+      if (is_final(p, site, &flow->accesses[at][i])) check_stored(p, site, &flow->accesses[at][i]);
+  }
+}

@@ -1,0 +1,241 @@
+// Finds blocks that two chains write, blocks that one chain comes back to, and elements of shared
+// operands that the pipelines of two chains both touch. Each fault is the set of one step
+// intersected with a copy of itself in which the indices have other names.
+#include "ir/analysis/safety/visits.h"
+
+#include <isl/id.h>
+
+// Renames the indices of the scopes from `inner` out to `outer`.
+static isl_set *at_moment(Prover *p, isl_set *set, const Scope *inner, const Scope *outer,
+                          Moment moment) {
+  for (; inner != outer; inner = inner->parent)
+    if (inner->kind == SCOPE_COUNTED)
+      set = affine_rename(set, affine_id(p->a, inner->value), index_at(p, inner->value, moment));
+  return set;
+}
+
+static isl_pw_aff *index_value(Prover *p, const Axis *axis, Moment moment) {
+  return affine_parameter(index_at(p, axis->index, moment));
+}
+
+// Where one moment comes before the other, by the parallel axes or by the rest.
+static isl_set *precedes(Prover *p, const Grid *grid, bool parallel, Moment early, Moment late) {
+  isl_set *earlier = affine_nowhere(p->a), *tied = affine_everywhere(p->a);
+  VEC_EACH (axis, grid->axes) {
+    if ((axis->kind == AXIS_PARALLEL) != parallel) continue;
+    isl_set *less = isl_pw_aff_lt_set(index_value(p, axis, early), index_value(p, axis, late));
+    earlier = isl_set_union(earlier, isl_set_intersect(isl_set_copy(tied), less));
+    tied = isl_set_intersect(
+        tied, isl_pw_aff_eq_set(index_value(p, axis, early), index_value(p, axis, late)));
+  }
+  isl_set_free(tied);
+  return earlier;
+}
+
+isl_pw_aff *place_along(Prover *p, int axis) {
+  char name[] = {'#', (char)('0' + axis), 0};
+  return affine_parameter(isl_id_alloc(p->a->ctx, name, NULL));
+}
+
+Position whole_place(Prover *p, int rank) {
+  Position place = {.rank = rank};
+  for (int axis = 0; axis < rank; axis++) place.along[axis] = place_along(p, axis);
+  return place;
+}
+
+isl_set *at_place(Prover *p, Position position) {
+  isl_set *there = affine_everywhere(p->a);
+  for (int axis = 0; axis < position.rank; axis++)
+    if (position.along[axis])
+      there =
+          isl_set_intersect(there, isl_pw_aff_eq_set(position.along[axis], place_along(p, axis)));
+  return there;
+}
+
+isl_set *window_elements(Prover *p, const Window *window, bool *exact) {
+  Position in_source = position_in_source(p, window);
+  Position in_root = position_in_root(p, window->source, own_position(p->a, in_source.rank));
+  isl_set *inside = affine_box(p->a, window->source);
+  *exact = inside && is_known_position(&in_source) && is_known_position(&in_root);
+  isl_set *elements = at_place(p, in_root);
+  if (inside) elements = isl_set_intersect(elements, inside);
+  elements =
+      isl_set_intersect(affine_pull(p->a, elements, in_source), affine_box(p->a, window->view));
+  return affine_pull(p->a, elements, (Position){.rank = window->view->type->rank});
+}
+
+// The steps whose block is at the place, and inside the array.
+static isl_set *visiting(Prover *p, const Site *site, const Window *window) {
+  isl_set *steps = isl_set_intersect(must_run(p, site->scope), at_place(p, block_index(p, window)));
+  for (int axis = 0; steps && axis < window->source->type->rank; axis++) {
+    isl_set *outside = starts_outside(p, window, axis);
+    if (outside) steps = isl_set_subtract(steps, outside);
+  }
+  return steps;
+}
+
+// Pairs of steps with one block. A map that reads data gives equal blocks for equal indices.
+static isl_set *same_block(Prover *p, const Site *site, const Window *window, const Scope *shared) {
+  isl_set *first = visiting(p, site, window);
+  isl_set *second = at_moment(p, isl_set_copy(first), site->scope, shared, MOMENT_SECOND);
+  isl_set *pairs = isl_set_intersect(first, second);
+  Position index = block_index(p, window);
+  bool known = is_known_position(&index);
+  free_position(&index);
+  for (const Scope *scope = site->scope; !known && scope != shared; scope = scope->parent)
+    if (scope->axis && block_uses(window->map, scope->value))
+      pairs =
+          isl_set_intersect(pairs, isl_pw_aff_eq_set(index_value(p, scope->axis, MOMENT_FIRST),
+                                                     index_value(p, scope->axis, MOMENT_SECOND)));
+  return pairs;
+}
+
+static const char *block_text(Prover *p, const Finding *finding, const Window *window) {
+  if (window->whole) return arena_printf(p->arena, "the whole of `%s`", window->name);
+  return arena_printf(p->arena, "block %s of `%s`",
+                      position_text(p, finding, block_index(p, window)), window->name);
+}
+
+// The last parallel axis along which the two chains of the example differ.
+static const Axis *differing_axis(Prover *p, const Finding *finding, const Grid *grid) {
+  const Axis *found = grid->axes.items;
+  VEC_EACH (axis, grid->axes)
+    if (axis->kind == AXIS_PARALLEL &&
+        example_value(finding, index_value(p, axis, MOMENT_FIRST)) !=
+            example_value(finding, index_value(p, axis, MOMENT_SECOND)))
+      found = axis;
+  return found;
+}
+
+static const char *race_help(Prover *p, const Finding *finding, const Grid *grid,
+                             const Window *window) {
+  const Axis *axis = differing_axis(p, finding, grid);
+  bool is_last = axis == &VEC_LAST(grid->axes) || axis[1].kind != AXIS_PARALLEL;
+  const char *other = window->whole ? "cut the operand into blocks with `block[...] at(...)`"
+                                    : "give each chain a block of its own";
+  return arena_printf(p->arena, "mark `%s` as `seq`%s, or %s", axis->name,
+                      is_last ? "" : " and move it after the parallel axes", other);
+}
+
+static void check_race(Prover *p, const Site *site, const Window *window) {
+  const Grid *grid = site->op->grid;
+  if (grid->axes.items[0].kind != AXIS_PARALLEL || !ask(p)) return;
+  Finding finding =
+      judge(p, isl_set_intersect(same_block(p, site, window, NULL),
+                                 precedes(p, grid, true, MOMENT_FIRST, MOMENT_SECOND)));
+  if (!finding.certainty) return;
+  const char *what = arena_printf(
+      p->arena, "steps %s and %s both write %s", step_text(p, &finding, site->scope, MOMENT_FIRST),
+      step_text(p, &finding, site->scope, MOMENT_SECOND), block_text(p, &finding, window));
+  report_fault(
+      p, &finding,
+      (Fault){CODE_RACE, window->loc, window->view, what, race_help(p, &finding, grid, window)});
+}
+
+static const char *revisit_help(Prover *p, const Grid *grid, const Window *window) {
+  const Axis *unused = NULL;
+  VEC_EACH (axis, grid->axes) {
+    if (axis->kind == AXIS_PARALLEL) continue;
+    bool used = block_uses(window->map, axis->index);
+    if (used && unused)
+      return arena_printf(p->arena,
+                          "move `%s` after `%s`, so that the steps of one block follow each other",
+                          unused->name, axis->name);
+    if (!used && !unused) unused = axis;
+  }
+  return "order the steps so that those of one block follow each other: a block is written back "
+         "when its index changes";
+}
+
+static void check_revisit(Prover *p, const Site *site, const Window *window) {
+  const Grid *grid = site->op->grid;
+  bool moves = false;
+  VEC_EACH (axis, grid->axes)
+    moves |= axis->kind != AXIS_PARALLEL && block_uses(window->map, axis->index);
+  if (!moves || !ask(p)) return;
+  const Scope *chain = chain_scope(site->scope, site->op);
+  isl_set *returns = unless_empty(isl_set_intersect(
+      same_block(p, site, window, chain), precedes(p, grid, false, MOMENT_FIRST, MOMENT_SECOND)));
+  if (!returns) return;
+  isl_set *away = isl_set_subtract(must_run(p, site->scope), at_place(p, block_index(p, window)));
+  away = at_moment(p, away, site->scope, chain, MOMENT_THIRD);
+  away = isl_set_intersect(away, precedes(p, grid, false, MOMENT_FIRST, MOMENT_THIRD));
+  away = isl_set_intersect(away, precedes(p, grid, false, MOMENT_THIRD, MOMENT_SECOND));
+  Finding finding = judge(p, isl_set_intersect(returns, away));
+  if (!finding.certainty) return;
+  const char *what = arena_printf(
+      p->arena, "%s is visited at step %s, left at %s and visited again at %s",
+      block_text(p, &finding, window), step_text(p, &finding, site->scope, MOMENT_FIRST),
+      step_text(p, &finding, site->scope, MOMENT_THIRD),
+      step_text(p, &finding, site->scope, MOMENT_SECOND));
+  report_fault(p, &finding,
+               (Fault){CODE_REVISITED_OUTPUT, window->loc, window->view, what,
+                       revisit_help(p, grid, window)});
+}
+
+static isl_set *certain_elements(Prover *p, const Piped *piped) {
+  bool exact;
+  isl_set *elements = window_elements(p, piped->window, &exact);
+  return exact ? isl_set_intersect(must_run(p, piped->scope), elements) : isl_set_free(elements);
+}
+
+static void check_shared(Prover *p, const Piped *writer, const Piped *other) {
+  const Grid *grid = kernel_grid(p->f)->grid;
+  const Value *operand = view_root(writer->window->source);
+  isl_set *chains = isl_set_union(precedes(p, grid, true, MOMENT_FIRST, MOMENT_SECOND),
+                                  precedes(p, grid, true, MOMENT_SECOND, MOMENT_FIRST));
+  isl_set *second = at_moment(p, certain_elements(p, other), other->scope, NULL, MOMENT_SECOND);
+  isl_set *fault =
+      isl_set_intersect(isl_set_intersect(certain_elements(p, writer), second), chains);
+  Finding finding = judge(p, unless_warned(p, fault, operand));
+  if (!finding.certainty) return;
+  const char *what =
+      arena_printf(p->arena, "step %s writes element %s of `%s`, which step %s of another chain %s",
+                   step_text(p, &finding, writer->scope, MOMENT_FIRST),
+                   position_text(p, &finding, whole_place(p, operand->type->rank)),
+                   view_name(operand), step_text(p, &finding, other->scope, MOMENT_SECOND),
+                   other->window->mode & MODE_OUT ? "writes too" : "reads");
+  const char *help =
+      arena_printf(p->arena, "mark `%s` as `seq`, or give each chain its own part of `%s`",
+                   differing_axis(p, &finding, grid)->name, view_name(operand));
+  report_fault(p, &finding, (Fault){CODE_RACE, writer->window->loc, operand, what, help});
+}
+
+PipedList piped_windows(Prover *p, const Value *operand) {
+  PipedList list = {0};
+  VEC_EACH (site, p->sites) {
+    if (site->kind != SITE_TURN || site->op->code != OP_PIPELINE) continue;
+    VEC_EACH (window, site->op->grid->windows)
+      if (view_root(window->source) == operand)
+        VEC_PUSH(p->arena, list, (Piped){window, site->scope});
+  }
+  return list;
+}
+
+static void check_shared_operand(Prover *p, const Operand *operand) {
+  PipedList list = piped_windows(p, operand->value);
+  VEC_EACH (writer, list) {
+    if (!(writer->window->mode & MODE_OUT)) continue;
+    VEC_EACH (other, list) {
+      if (root_of(p, operand->value)->faulty || !ask(p)) return;
+      if (other >= writer || !(other->window->mode & MODE_OUT)) check_shared(p, writer, other);
+    }
+  }
+}
+
+void prove_visits(Prover *p) {
+  if (p->f->kind != FUNCTION_KERNEL) return;
+  VEC_EACH (site, p->sites) {
+    if (site->kind != SITE_TURN || !site->op->grid || !site->op->grid->axes.count) continue;
+    VEC_EACH (window, site->op->grid->windows) {
+      if (!(window->mode & MODE_OUT)) continue;
+      if (!root_of(p, window->view)->faulty) check_race(p, site, window);
+      if (!root_of(p, window->view)->faulty) check_revisit(p, site, window);
+    }
+  }
+  const Grid *grid = kernel_grid(p->f)->grid;
+  if (!grid->axes.count || grid->axes.items[0].kind != AXIS_PARALLEL) return;
+  VEC_EACH (operand, p->f->operands)
+    if (operand->mode & MODE_OUT && !operand_window(p->f, operand))
+      check_shared_operand(p, operand);
+}
