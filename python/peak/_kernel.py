@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,7 +15,7 @@ from peak._call import Call
 from peak._elements import Array
 from peak._errors import Error, error
 from peak._native import PREFIX, NativeEntry
-from peak._pkc import flags, run_pkc, value_text
+from peak._pkc import StrPath, flags, run_pkc, value_text
 from peak._signature import Signature, array_type
 
 _MOST_REMEMBERED_SHAPES = 4096
@@ -40,6 +41,13 @@ class _Build:
     native: NativeEntry
 
 
+def _as_arrays(arguments: Sequence[object]) -> list[Array]:
+    return [
+        value if type(value) is np.ndarray else as_array(value, f"argument {position + 1}")
+        for position, value in enumerate(arguments)
+    ]
+
+
 class Kernel:
     """Takes the `in` and `inout` arrays by position, then params, consts, types and sizes by name.
 
@@ -56,10 +64,7 @@ class Kernel:
         return f"<peak.Kernel {self._entry.name}>"
 
     def __call__(self, /, *arrays: object, out: object = None, **named: object) -> Any:
-        inputs = [
-            array if type(array) is np.ndarray else as_array(array, f"argument {position + 1}")
-            for position, array in enumerate(arrays)
-        ]
+        inputs = _as_arrays(arrays)
         fixed = {n: value_text(n, value) for n, value in named.items() if n not in self._params}
         key = (*[(array.dtype, array.shape) for array in inputs], *fixed.items())
         call = self._calls.get(key)
@@ -74,21 +79,32 @@ class Kernel:
         arguments = (*self._entry.arguments, "--keep", ",".join(outputs))
         return Kernel(replace(self._entry, arguments=arguments))
 
-    def cost(self, /, *, target: str = "host", **named: object) -> dict[str, Any]:
-        """The entry of `pkc cost --format json`, for these sizes, consts, types and params."""
-        report: dict[str, Any] = json.loads(self._report("json", target, named))["entries"][0]
+    def cost(self, /, *arrays: object, target: StrPath = "host", **named: object) -> dict[str, Any]:
+        """The entry of `pkc cost --format json`. Sizes and types are named, or read off arrays."""
+        report: dict[str, Any] = json.loads(self._report("json", arrays, target, named))["entries"][0]
         return report
 
-    def cost_text(self, /, *, target: str = "host", **named: object) -> str:
+    def cost_text(self, /, *arrays: object, target: StrPath = "host", **named: object) -> str:
         """The same report as a table for people."""
-        return self._report("text", target, named)
+        return self._report("text", arrays, target, named)
 
-    def _report(self, form: str, target: str, named: Mapping[str, object]) -> str:
+    def _report(
+        self, form: str, arrays: Sequence[object], target: StrPath, named: Mapping[str, object]
+    ) -> str:
         texts = {name: value_text(name, value) for name, value in named.items()}
         params = [f"{name}={texts.pop(name)}" for name in named if name in self._params]
+        sizes, defines = self._split(texts)
+        if inputs := _as_arrays(arrays):
+            signature, _ = self._describe(inputs, defines, sizes)
+            sizes = signature.read_sizes(inputs, sizes)
+            defines |= self._inferred(signature)
         threads = ["--threads", str(self._entry.threads)] if self._entry.threads else []
-        options = ["--target", target, "--format", form, *threads]
-        return run_pkc(["cost", *self._command(texts), *options, *params])
+        options = ["--target", os.fspath(target), "--format", form, *threads, *flags("--at", sizes)]
+        return run_pkc(["cost", *self._command(defines), *options, *params])
+
+    def _inferred(self, signature: Signature) -> dict[str, str]:
+        bound = signature.types | signature.fixed_sizes
+        return {name: str(value) for name, value in bound.items() if name in self._entry.roles}
 
     def _command(self, defines: Mapping[str, str]) -> list[str]:
         entry = self._entry
@@ -130,7 +146,7 @@ class Kernel:
     ) -> tuple[Signature, list[str]]:
         """Also gives the source files."""
         shapes = flags("--shape", {str(i): array_type(array) for i, array in enumerate(inputs)})
-        at = flags("--at", {name: str(value) for name, value in sizes.items()})
+        at = flags("--at", sizes)
         described = json.loads(run_pkc(["signature", *self._command(defines), *at, *shapes]))
         call = described["entries"][0]["call"]
         if call is None:
@@ -139,8 +155,7 @@ class Kernel:
 
     def _build(self, signature: Signature, settings: dict[str, str], files: list[str]) -> NativeEntry:
         entry = self._entry
-        inferred = signature.types | signature.fixed_sizes
-        defines = settings | {n: str(value) for n, value in inferred.items() if n in entry.roles}
+        defines = settings | self._inferred(signature)
         command = [*self._command(defines), *entry.build_arguments, "--prefix", PREFIX]
         library = cached_build(command, [*files, *entry.other_files])
         return NativeEntry(library, entry.name, signature, entry.threads)

@@ -75,5 +75,5 @@ def value_text(name: str, value: object) -> str:
     raise error("input", f"`{name}` must be a number, a bool or an element type, not {value!r}")
 
 
-def flags(option: str, values: Mapping[str, str]) -> list[str]:
+def flags(option: str, values: Mapping[str, object]) -> list[str]:
     return [word for name, value in values.items() for word in (option, f"{name}={value}")]
