@@ -21,7 +21,7 @@ typedef struct WindowRun {
   Slot *slots; // a ring
   int slot_count, current;
   // Blocks that are fetched ahead, into the slots after the current one.
-  bool fetches_ahead;
+  int lookahead; // in steps
   int fetched_ahead;
   int64_t looked_at;         // the last step whose block is known
   Map visits;                // the step that began each visit to an output block, by index

@@ -2,10 +2,10 @@
 // The simulator rotates through the planned copies of each buffer, and fetches inputs ahead.
 #include "backend/interp/faults.h"
 #include "backend/interp/grid.h"
+#include "backend/interp/lookahead.h"
 #include "backend/interp/observe.h"
 #include "backend/interp/races.h"
 #include "backend/interp/scratch.h"
-#include "ir/query.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -190,13 +190,12 @@ static bool end_visit(GridRun *run, WindowRun *w) {
 static void fetch_ahead(GridRun *run, WindowRun *w) {
   if (w->looked_at < run->step) w->looked_at = run->step;
   run->frame->is_guessing = true;
-  while (w->fetches_ahead && w->looked_at + 1 < run->steps &&
-         w->looked_at - run->step < w->slot_count - 1) {
+  while (w->looked_at - run->step < w->lookahead && w->looked_at + 1 < run->steps) {
     int64_t index[MAX_RANK] = {0};
     int newest = (w->current + w->fetched_ahead) % w->slot_count;
     bind_step(run, ++w->looked_at);
-    w->fetches_ahead = evaluate_map(run, w, index);
-    if (!w->fetches_ahead || same_index(w, index, w->slots[newest].index)) continue;
+    if (!evaluate_map(run, w, index)) w->lookahead = 0;
+    if (!w->lookahead || same_index(w, index, w->slots[newest].index)) continue;
     Slot *slot = ready_slot(run, w, (newest + 1) % w->slot_count);
     memcpy(slot->index, index, sizeof index);
     w->fetched_ahead += fetch(run, w, slot);
@@ -216,7 +215,7 @@ bool advance_windows(GridRun *run) {
   for (WindowRun *w = run->windows; w < end; w++)
     if (!w->in_visit && !begin_visit(run, w)) return false;
   for (WindowRun *w = run->windows; w < end; w++)
-    if (w->fetches_ahead) fetch_ahead(run, w);
+    if (w->lookahead) fetch_ahead(run, w);
   for (WindowRun *w = run->windows; w < end; w++)
     trace_wait(run->frame->core, "wait for a block", w->slots[w->current].ready_at);
   return true;
@@ -243,23 +242,6 @@ bool finish_windows(GridRun *run) {
   return true;
 }
 
-typedef struct Foresight {
-  const Frame *frame;
-  bool is_sure;
-} Foresight;
-
-// A map gives the same answer ahead of its step if it has no effects and reads only inputs.
-static void check_foreseeable(Op *op, void *context) {
-  Foresight *foresight = context;
-  Effects effects = op_info(op->code)->effects;
-  if (op->code == OP_LOAD) {
-    const View *root = view_of(foresight->frame, view_root(op_arg(op, 0)));
-    foresight->is_sure &= root && root->memory->read_only;
-  } else {
-    foresight->is_sure &= effects == EFFECTS_PURE || op->code == OP_IF || op->code == OP_FOR;
-  }
-}
-
 void open_windows(GridRun *run, const Instruction *grid) {
   run->windows = NEW_ARRAY(run->arena, WindowRun, run->grid->windows.count);
   for (int i = 0; i < run->grid->windows.count; i++) {
@@ -273,10 +255,7 @@ void open_windows(GridRun *run, const Instruction *grid) {
     memcpy(w->block, window->whole ? w->source->shape.dims : window->block, sizeof w->block);
     w->slots = NEW_ARRAY(run->arena, Slot, w->slot_count);
     w->current = w->slot_count - 1;
-    Foresight foresight = {run->frame, true};
-    w->fetches_ahead = w->slot_count > 1 && w->source->memory->read_only && !is_output(w);
-    if (w->fetches_ahead) walk_ops(window->map, check_foreseeable, &foresight);
-    w->fetches_ahead &= foresight.is_sure;
+    w->lookahead = fetch_lookahead(run->frame->call->f, window, w->slot_count);
   }
 }
 

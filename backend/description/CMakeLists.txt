@@ -1,0 +1,1 @@
+peak_component(description USES interp tpu passes)
