@@ -1,4 +1,19 @@
+# Tests are found by glob, and labelled by kind: unit, conformance, cases or python.
+
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+find_program(PEAK_TEST_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/.venv/bin REQUIRED
+             DOC "A Python that has the packages of tests/requirements.txt")
+
+# A sanitizer's report must not look like the status 1 that a test may expect.
+set(environment PKC=${PROJECT_BINARY_DIR}/pkc PYTHONDONTWRITEBYTECODE=1
+    ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
+    UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
+
+function(peak_test label name)
+  add_test(NAME ${label}/${name} COMMAND ${ARGN})
+  set_tests_properties(${label}/${name} PROPERTIES LABELS ${label} TIMEOUT 900
+                       ENVIRONMENT "${environment}")
+endfunction()
 
 # Each unit/COMPONENT/*.c is a cmocka program that links that component.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*/*.c)
@@ -8,5 +23,22 @@ foreach(source IN LISTS unit_tests)
   cmake_path(GET folder FILENAME component)
   add_executable(${component}_${stem} ${source})
   target_link_libraries(${component}_${stem} PRIVATE peak_${component} PkgConfig::cmocka)
-  add_test(NAME unit/${component}/${stem} COMMAND ${component}_${stem})
+  peak_test(unit ${component}/${stem} ${component}_${stem})
+endforeach()
+
+foreach(label conformance cases)
+  set(folder ${CMAKE_CURRENT_SOURCE_DIR}/${label})
+  file(GLOB_RECURSE cases CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.pk)
+  foreach(case IN LISTS cases)
+    cmake_path(REMOVE_EXTENSION case OUTPUT_VARIABLE name)
+    peak_test(${label} ${name} ${PEAK_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py
+              --pkc ${PROJECT_BINARY_DIR}/pkc ${folder}/${case})
+  endforeach()
+endforeach()
+
+file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+foreach(source IN LISTS python_tests)
+  cmake_path(GET source STEM stem)
+  string(REGEX REPLACE "^test_" "" name ${stem})
+  peak_test(python ${name} ${PEAK_TEST_PYTHON} -m pytest -q -p no:cacheprovider ${source})
 endforeach()

@@ -79,11 +79,16 @@ static void run_here(Session *s) {
   if (!prepare(s, &entry) || !start_runner(s, &entry, &runner)) return;
   Text trace = {.arena = s->c->arena};
   if (s->options->trace) runner.interpreting.trace = &trace;
+  if (s->options->stats) runner.interpreting.counted = new_ledger(s->c->arena, entry.f);
   bool ran = run_once(&runner);
   stop_runner(&runner);
   if (!ran) return;
   deliver_outputs(s, &entry);
   if (s->options->trace) add_file(s, (NewFile){.path = s->options->trace, .contents = trace});
+  if (!s->options->stats) return;
+  Report report = new_report(s);
+  add_to_report(s, &report, &entry, runner.interpreting.counted);
+  add_report_file(s, &report, s->options->stats);
 }
 
 // Every rank reads the files and runs one device; the first rank writes the outputs.

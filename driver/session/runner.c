@@ -10,7 +10,9 @@
 enum { MAX_TIMED_RUNS = 100000 };
 
 bool start_runner(Session *s, const Entry *entry, Runner *runner) {
-  *runner = (Runner){s, entry, NULL, {.libraries = s->options->libraries, .print_to = stderr}};
+  *runner = (Runner){.s = s, .entry = entry};
+  runner->interpreting =
+      (RunOptions){.libraries = s->options->libraries, .print_to = stderr, .target = s->target};
   if (!check_buildable(s->c, entry->f)) return false;
   if (s->target->kind != TARGET_HOST) return true;
   runner->code = load_host_entry(s->c, &s->host, entry->f);

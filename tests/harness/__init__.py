@@ -1,0 +1,1 @@
+"""What the end-to-end cases and the Python tests share."""
