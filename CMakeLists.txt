@@ -3,6 +3,7 @@ project(Peak VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A language and compiler for tiled compute kernels")
 
 option(PEAK_BUILD_TESTS "Build Peak's tests" ${PROJECT_IS_TOP_LEVEL})
+option(PEAK_INSTALL "Add Peak's install rules" ${PROJECT_IS_TOP_LEVEL})
 option(PEAK_SHARED_LLVM "Link LLVM as a shared library: links faster, starts slower" OFF)
 option(PEAK_WERROR "Treat compiler warnings as errors" OFF)
 set(PEAK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -24,6 +25,8 @@ foreach(folder ir grammar frontend stdlib backend/host backend/target backend/in
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+include(cmake/Package.cmake)
 
 if(PEAK_BUILD_TESTS)
   enable_testing()

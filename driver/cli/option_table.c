@@ -72,6 +72,8 @@ const OptionSpec option_specs[] = {
      "also write the cost report (.json, .html, else text)"},
     {"--depfile", "FILE", OPTION_STRING, FIELD(depfile), BUILD, "also write Make dependencies"},
     {"--prefix", "P", OPTION_STRING, FIELD(prefix), BUILD, "put P before each C symbol"},
+    {"--skip-unknown", NULL, OPTION_FLAG, FIELD(skip_unknown), BUILD,
+     "pass over names in -D, --at and --keep that the source lacks"},
     {"--random", "SEED", OPTION_SEED, FIELD(seed), RUNNING,
      "make up the inputs that are not named, from this seed"},
     {"--cast", NULL, OPTION_FLAG, FIELD(cast), RUNNING | COST,

@@ -38,7 +38,7 @@ typedef struct Options {
   const char *target, *cpu, *triple, *tuning;
   int threads;
   Format format;
-  bool warnings_are_errors;
+  bool warnings_are_errors, skip_unknown;
 
   const char *output, *cost_report, *depfile, *prefix;
   const char *stats, *trace;

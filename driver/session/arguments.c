@@ -52,7 +52,7 @@ static bool bind_params(Session *s, Entry *entry) {
 
 // A name that the header declares may still be absent, under an `if` that does not hold.
 static bool check_values_are_used(Session *s, const Function *f) {
-  if (s->entries.count > 1) return true;
+  if (s->entries.count > 1 || s->options->skip_unknown) return true;
   StringList names = {0};
   VEC_EACH (given, s->options->values)
     if (find_param(f, given->name) < 0) VEC_PUSH(s->c->arena, names, given->name);

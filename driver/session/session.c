@@ -101,7 +101,7 @@ static void check_name(Session *s, const NameKind *kind, const char *name) {
 
 static bool check_names(Session *s) {
   const Options *options = s->options;
-  if (!s->entries.count) return true;
+  if (!s->entries.count || options->skip_unknown) return true;
   VEC_EACH (given, options->defines) check_name(s, &DEFINABLE, given->name);
   VEC_EACH (given, options->at) check_name(s, &SIZES, given->name);
   VEC_EACH (given, options->shapes) check_name(s, &INPUTS, given->name);
