@@ -73,6 +73,7 @@ typedef struct Region {
   Elem elem;
   int rank;
   Value *dims[MAX_RANK], *strides[MAX_RANK]; // i64s; strides count elements
+  struct Storage *storage;                   // what it is part of; hooks leave it NULL
 } Region;
 
 Builder *lowering_builder(Lowering *l);

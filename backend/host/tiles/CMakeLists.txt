@@ -1,0 +1,1 @@
+peak_component(tiles SUBFOLDERS plan loops dot USES machine)

@@ -1,0 +1,163 @@
+// Chooses how to multiply. Register tiles over a packed right operand serve most shapes. With few
+// rows or columns packing would cost more than the product, which is then a plain reduction; at
+// the edge of an array that is known only at run time, so both are emitted.
+#include "backend/host/tiles/dot/dot.h"
+
+#include "backend/host/tiles/dot/product.h"
+#include "backend/host/tiles/loops/access.h"
+#include "backend/host/tiles/loops/reduce.h"
+#include "backend/host/tiles/loops/tile.h"
+#include "backend/host/tiles/loops/write.h"
+#include "backend/host/tiles/memory.h"
+
+enum { THIN_ROWS = 3, THIN_COLUMNS = 2, MAX_EPILOGUE_WORK = 60 };
+
+typedef struct Operands {
+  const Op *op;
+  Region left;
+  Formula right;
+} Operands;
+
+static Region multiply_thin(const Formula *result, const Region *left, const Formula *right) {
+  Lowering *l = result->l;
+  int rank = result->rank, row = rank - 2, column = rank - 1, inner = rank;
+  Elem elem = dot_result_elem(left->elem);
+  Formula f = formula_like(result);
+  f.dims[f.rank++] = right->dims[row];
+  Mapping to_left = identity_mapping(rank), to_right = identity_mapping(rank);
+  to_left.steps[column][column] = to_right.steps[row][row] = 0;
+  to_left.steps[column][inner] = to_right.steps[row][inner] = 1;
+  int x = add_convert(&f, add_memory(&f, left, &to_left), elem);
+  f.root = add_op(&f, OP_MUL, x, add_convert(&f, add_formula(&f, right, &to_right), elem));
+  Region sums = new_buffer(l, formula_type(result, elem), l->now);
+  reduce_formula(f, OP_ADD, 1U << inner, memory_term(&f, &sums, NULL));
+  return sums;
+}
+
+// A copy that has its own terms.
+static Formula copy_formula(const Formula *f) {
+  Formula copy = *f;
+  copy.terms.items = arena_copy(f->l->arena, f->terms.items, (size_t)f->terms.count, sizeof(Term));
+  copy.terms.capacity = copy.terms.count;
+  return copy;
+}
+
+static void write_with_sums(Formula f, const Region *sums, const Region *target) {
+  replace_term(&f, f.dot, memory_term(&f, sums, NULL));
+  write_formula(f, target);
+}
+
+static void write_thin(Formula f, const Operands *operands, const Region *target) {
+  Region sums = multiply_thin(&f, &operands->left, &operands->right);
+  write_with_sums(f, &sums, target);
+}
+
+// From where on an axis of the tile is known to hold zeros; NULL if nowhere.
+static Value *nonzero_length(Lowering *l, const Value *tile, int axis) {
+  const Op *op = tile->op;
+  if (!op) return NULL;
+  if (op->code == OP_TRANSPOSE) return nonzero_length(l, op_arg(op, 0), (int)op_int(op, axis));
+  if (op->code == OP_CONVERT) return nonzero_length(l, op_arg(op, 0), axis);
+  if (op->code != OP_LOAD || op_arg(op, 0)->op) return NULL;
+  const Storage *storage = l->values[op_arg(op, 0)->id].region->storage;
+  return storage ? storage->nonzero[axis] : NULL;
+}
+
+static Product describe(const Formula *f, const Operands *operands) {
+  Lowering *l = f->l;
+  Builder *b = l->b;
+  int row = f->rank - 2, column = f->rank - 1;
+  Product p = {l, .m = f->dims[row], .k = operands->right.dims[row], .n = f->dims[column]};
+  p.rows = f->needed[row] ? f->needed[row] : m_index(b, p.m);
+  p.columns = f->needed[column] ? f->needed[column] : m_index(b, p.n);
+  // Zero times infinity is not zero, so both sides must be padding.
+  Value *left = nonzero_length(l, op_arg(operands->op, 0), column);
+  Value *right = nonzero_length(l, op_arg(operands->op, 1), row);
+  p.depth = left && right ? m_binary(b, OP_MAX, left, right) : m_index(b, p.k);
+  p.scheme = choose_scheme(l->cpu, operands->left.elem, p.k);
+  p.lanes = l->cpu->vector_bytes / elem_bytes(p.scheme.sum);
+  if (p.scheme.group == 1) p.lanes = lanes_for(smaller(p.lanes, p.n));
+  p.panel_width = choose_panel_width(l->cpu, p.lanes, p.n);
+  return p;
+}
+
+static void write_tiled(Formula f, const Operands *operands, const Region *target) {
+  Lowering *l = f.l;
+  Builder *b = l->b;
+  Product p = describe(&f, operands);
+  Pass pass = new_pass(&f, memory_term(&f, target, NULL));
+  pass.lane_axis = f.rank - 1;
+  pass.lanes = p.lanes;
+  Point corner = origin_of(&pass).items[0];
+  Region left = operands->left;
+  if (f.rank == 2) {
+    p.left = prepare_left(l, p.scheme, &left, f.needed[0]);
+    pack_right(&p, &operands->right, needed_dependence(l, op_arg(operands->op, 1)));
+    multiply_tiles(&p, &pass, corner);
+    return;
+  }
+  Nest batch = open_loop(b, f.needed[0] ? f.needed[0] : m_index(b, f.dims[0]), 1);
+  narrow_region(l, &left, 0, batch.counter, m_index(b, 1), 1);
+  drop_axis(&left, 0);
+  p.left = prepare_left(l, p.scheme, &left, f.needed[1]);
+  Formula right = new_formula(l, 2, operands->right.dims + 1);
+  Mapping one = {.start = {batch.counter}, .steps = {[1] = {1, 0}, [2] = {0, 1}}};
+  right.root = add_formula(&right, &operands->right, &one);
+  pack_right(&p, &right, ON_INNER_LOOP);
+  multiply_tiles(&p, &pass, move_point(&pass, corner, 0, batch.counter));
+  close_loop(b, &batch);
+}
+
+static void write_product(Formula f, const Operands *operands, const Region *target) {
+  Builder *b = f.l->b;
+  int row = f.rank - 2;
+  if (f.dims[row] <= THIN_ROWS || f.dims[row + 1] <= THIN_COLUMNS) {
+    write_thin(f, operands, target);
+    return;
+  }
+  if (!f.needed[row]) {
+    write_tiled(f, operands, target);
+    return;
+  }
+  Nest is_thin = open_if(b, m_with_int(b, OP_LE, f.needed[row], THIN_ROWS));
+  Formula few_rows = copy_formula(&f);
+  few_rows.dims[row] = THIN_ROWS;
+  write_thin(few_rows, operands, target);
+  open_else(b, &is_thin, 0, NULL);
+  write_tiled(f, operands, target);
+  close_loop(b, &is_thin);
+}
+
+static bool reads_storage(const Operands *operands, const Storage *storage) {
+  if (!storage) return false;
+  VEC_EACH (term, operands->right.terms) {
+    if (term->storage == storage) return true;
+  }
+  return operands->left.storage == storage;
+}
+
+// A register tile holds many copies of its epilogue, and reads its rows as they lie.
+static bool suits_epilogue(const Formula *f, const Region *target) {
+  int column = f->rank - 1;
+  VEC_EACH (term, f->terms) {
+    if (term->kind == TERM_MEMORY && access_cost(term->strides[column], term->elem, 1) > 1)
+      return false;
+  }
+  return formula_work(f) <= MAX_EPILOGUE_WORK && is_int(target->strides[column], 1);
+}
+
+void write_dot(Formula f, const Region *target) {
+  Lowering *l = f.l;
+  Term dot = *term_at(&f, f.dot);
+  Operands operands = {.op = dot.op, .left = tile_in_memory(l, op_arg(dot.op, 0))};
+  operands.right = formula_of(l, op_arg(dot.op, 1), false);
+  if (suits_epilogue(&f, target) && !reads_storage(&operands, target->storage)) {
+    write_product(f, &operands, target);
+    return;
+  }
+  Formula bare = formula_like(&f);
+  bare.root = bare.dot = add_term(&bare, dot);
+  Region sums = new_buffer(l, formula_type(&f, dot.elem), l->now);
+  write_product(bare, &operands, &sums);
+  write_with_sums(f, &sums, target);
+}

@@ -1,0 +1,233 @@
+// The register tiles of a product. A tile keeps a few rows of one panel's sums in registers through
+// the whole inner axis: each turn loads one row of the panel, and one element from each left row.
+// Those rows stay in the first-level cache while the panels stream from the second.
+#include "backend/host/tiles/dot/product.h"
+
+#include "backend/host/tiles/loops/access.h"
+#include "backend/host/tiles/loops/prefetch.h"
+
+enum { MAX_HEIGHT = 8, MAX_VECTORS = 4, MAX_SUMS = MAX_HEIGHT * MAX_VECTORS };
+enum { UNROLL = 2, MAX_UPCOMING_LINES = 16 };
+
+// Panels of one width, side by side.
+typedef struct Panels {
+  Value *first, *end; // columns
+  int width;
+} Panels;
+
+typedef struct Tile {
+  const Product *p;
+  int height, width, vectors;
+  Value *row, *column;
+  Value *left, *next_left, *right;
+  Value *number; // among the product's tiles, in the order they run
+  Value *sums[MAX_SUMS];
+} Tile;
+
+static int widest_panel(const Cpu *cpu) { return cpu->vector_registers >= 32 ? MAX_VECTORS : 2; }
+
+int choose_panel_width(const Cpu *cpu, int lanes, int64_t n) {
+  int64_t vectors = divide_up(n, lanes), most = widest_panel(cpu);
+  bool by_threes = most == MAX_VECTORS && vectors % most != 0 && vectors % 3 == 0;
+  return lanes * (int)(by_threes ? 3 : smaller(vectors, most));
+}
+
+// A quarter of the registers is left for the operands.
+static int tallest_tile(const Product *p, int width) {
+  int64_t sums = p->l->cpu->vector_registers * 3 / 4;
+  return (int)smaller(smaller(sums / divide_up(width, p->lanes), MAX_HEIGHT), p->m);
+}
+
+static int word_bytes(const Product *p) { return elem_bytes(p->scheme.sum); }
+
+static Value *left_stride(const Product *p, int axis) {
+  int64_t elements = axis == 1 ? p->scheme.group : 1;
+  return m_with_int(p->l->b, OP_MUL, p->left.strides[axis], elements * elem_bytes(p->left.elem));
+}
+
+static Value *multiply_add(const Product *p, Value *sums, Value *left, Value *right) {
+  Builder *b = p->l->b;
+  Scheme scheme = p->scheme;
+  if (scheme.group == 1) return m_fma(b, left, right, sums);
+  return m_lane_dot(b, sums, m_reinterpret(b, left, scheme.left),
+                    m_reinterpret(b, right, scheme.right));
+}
+
+// The lanes past the last column were never packed.
+static Value *read_columns(const Tile *t, Value *row, int vector) {
+  const Product *p = t->p;
+  Builder *b = p->l->b;
+  int first = vector * p->lanes;
+  return m_read(b, m_offset_by(b, row, (int64_t)first * word_bytes(p)), p->scheme.sum, p->lanes,
+                active_mask(b, p->lanes, (int)smaller(p->lanes, t->width - first)));
+}
+
+static void add_turn(Tile *t, Value *word) {
+  const Product *p = t->p;
+  Builder *b = p->l->b;
+  int64_t row_bytes = packed_width(p, t->width) * word_bytes(p);
+  Value *right = m_offset(b, t->right, m_with_int(b, OP_MUL, word, row_bytes));
+  Value *columns[MAX_VECTORS];
+  for (int v = 0; v < t->vectors; v++) columns[v] = read_columns(t, right, v);
+  for (int r = 0; r < t->height; r++) {
+    Value *row = m_offset(b, t->left, m_with_int(b, OP_MUL, left_stride(p, 0), r));
+    Value *at = m_offset(b, row, m_mul(b, word, left_stride(p, 1)));
+    Value *element = m_splat(b, m_read(b, at, p->scheme.sum, 1, NULL), p->lanes);
+    Value **sums = &t->sums[(ptrdiff_t)r * t->vectors];
+    for (int v = 0; v < t->vectors; v++) sums[v] = multiply_add(p, sums[v], element, columns[v]);
+  }
+}
+
+static Nest open_sums_loop(Tile *t, Value *from, Value *to, int64_t step) {
+  int count = t->height * t->vectors;
+  Nest loop = open_for(t->p->l->b, from, to, step, count, t->sums);
+  for (int i = 0; i < count; i++) t->sums[i] = loop.carried[i];
+  return loop;
+}
+
+static void close_sums_loop(Tile *t, Nest *loop) {
+  int count = t->height * t->vectors;
+  Value **results = close_nest(t->p->l->b, loop, count, t->sums);
+  for (int i = 0; i < count; i++) t->sums[i] = results[i];
+}
+
+static int64_t words_in_line(const Product *p) { return CACHE_LINE_BYTES / word_bytes(p); }
+
+// Each stretch of each tile asks for an equal share of the block that the next step packs.
+static void prefetch_upcoming(const Tile *t, Value *word) {
+  const Product *p = t->p;
+  Builder *b = p->l->b;
+  Upcoming next = p->upcoming;
+  int64_t stretches = divide_up(p->k / p->scheme.group, words_in_line(p));
+  int64_t tiles = p->m / tallest_tile(p, p->panel_width) * divide_up(p->n, p->panel_width);
+  int64_t lines = divide_up(next.row_bytes, CACHE_LINE_BYTES);
+  int64_t shares_in_row = larger(1, smaller(tiles * stretches / next.rows, lines));
+  int64_t share = smaller(divide_up(lines, shares_in_row), MAX_UPCOMING_LINES);
+  shares_in_row = divide_up(lines, share);
+
+  Value *turn = m_add(b, m_with_int(b, OP_MUL, t->number, stretches),
+                      m_with_int(b, OP_QUOTIENT, word, words_in_line(p)));
+  turn = m_with_int(b, OP_MIN, turn, next.rows * shares_in_row - 1);
+  Value *row = m_mul(b, m_with_int(b, OP_QUOTIENT, turn, shares_in_row), next.stride);
+  Value *part = m_with_int(b, OP_REMAINDER, turn, shares_in_row);
+  Value *first = m_offset(b, next.pointer,
+                          m_add(b, row, m_with_int(b, OP_MUL, part, share * CACHE_LINE_BYTES)));
+  for (int64_t line = 0; line < share; line++)
+    m_prefetch(b, m_offset_by(b, first, line * CACHE_LINE_BYTES), 2, false);
+  // One more for a row that does not start on a line.
+  m_prefetch(b, m_offset_by(b, first, share * CACHE_LINE_BYTES - 1), 2, false);
+}
+
+static void prefetch_left(const Tile *t, Value *word) {
+  const Product *p = t->p;
+  Builder *b = p->l->b;
+  Value *first = m_offset(b, t->next_left, m_with_int(b, OP_MUL, word, word_bytes(p)));
+  for (int r = 0; r < t->height; r++)
+    m_prefetch(b, m_offset(b, first, m_with_int(b, OP_MUL, left_stride(p, 0), r)), 2, false);
+}
+
+// The inner axis goes in stretches of one cache line of the left rows, with prefetches between.
+static void add_up(Tile *t) {
+  const Product *p = t->p;
+  Builder *b = p->l->b;
+  int64_t words = p->k / p->scheme.group, unroll = words % UNROLL ? 1 : UNROLL;
+  int64_t stretch = t->next_left || p->upcoming.pointer ? words_in_line(p) : words;
+  Value *end = m_with_int(b, OP_CDIV, p->depth, p->scheme.group);
+  Nest outer = open_sums_loop(t, m_index(b, 0), end, stretch);
+  if (t->next_left) prefetch_left(t, outer.counter);
+  if (p->upcoming.pointer) prefetch_upcoming(t, outer.counter);
+  Value *stop = m_binary(b, OP_MIN, m_with_int(b, OP_ADD, outer.counter, stretch), end);
+  Nest inner = open_sums_loop(t, outer.counter, stop, unroll);
+  for (int i = 0; i < unroll; i++) add_turn(t, m_with_int(b, OP_ADD, inner.counter, i));
+  close_sums_loop(t, &inner);
+  close_sums_loop(t, &outer);
+}
+
+static void write_sums(const Tile *t, Pass *pass, Point corner) {
+  Builder *b = pass->l->b;
+  int row_axis = pass->lane_axis - 1;
+  corner = move_point(pass, move_point(pass, corner, row_axis, t->row), pass->lane_axis, t->column);
+  for (int r = 0; r < t->height; r++) {
+    Point row = move_point(pass, corner, row_axis, m_index(b, r));
+    hoist(pass, (Points){&row, 1, 1U << pass->lane_axis});
+    for (int v = 0; v < t->vectors; v++) {
+      int first = v * pass->lanes;
+      Point point = move_point(pass, row, pass->lane_axis, m_index(b, first));
+      point.active = (int)smaller(pass->lanes, t->width - first);
+      point.values[pass->f->dot] = t->sums[r * t->vectors + v];
+      write_target(pass, point, evaluate_term(pass, point, pass->f->root));
+    }
+  }
+}
+
+// The rows of the tile below; for the last, the first rows of the next step's block.
+static Value *find_next_left(const Tile *t) {
+  const Product *p = t->p;
+  Builder *b = p->l->b;
+  const Storage *storage = p->left.storage;
+  if (!storage || !storage->ahead || !is_int(p->left.strides[1], 1)) return NULL;
+  Value *below = m_offset(b, t->left, m_with_int(b, OP_MUL, left_stride(p, 0), t->height));
+  Value *is_last = m_binary(b, OP_GT, m_with_int(b, OP_ADD, t->row, 2L * t->height), p->rows);
+  return m_select(b, is_last, m_offset(b, p->left.pointer, storage->ahead), below);
+}
+
+static void multiply_tile(Tile t, Pass *pass, Point corner) {
+  const Product *p = t.p;
+  Builder *b = p->l->b;
+  t.left = m_offset(b, p->left.pointer, m_mul(b, t.row, left_stride(p, 0)));
+  t.next_left = find_next_left(&t);
+  t.right = m_offset(b, p->packed,
+                     m_with_int(b, OP_MUL, t.column, p->k / p->scheme.group * word_bytes(p)));
+  Value *band = m_with_int(b, OP_QUOTIENT, t.row, tallest_tile(p, t.width));
+  t.number = m_add(b, m_with_int(b, OP_MUL, band, divide_up(p->n, p->panel_width)),
+                   m_with_int(b, OP_QUOTIENT, t.column, p->panel_width));
+  for (int i = 0; i < t.height * t.vectors; i++)
+    t.sums[i] =
+        p->column_starts
+            ? read_columns(&t, m_element(b, p->column_starts, ELEM_I32, t.column), i % t.vectors)
+            : m_zero(b, p->scheme.sum, p->lanes);
+  add_up(&t);
+  write_sums(&t, pass, corner);
+}
+
+// Tall tiles first, then pairs of rows, then one.
+static void multiply_panels(const Product *p, Panels panels, Pass *pass, Point corner) {
+  Builder *b = p->l->b;
+  int heights[] = {tallest_tile(p, panels.width), 2, 1};
+  bool by_pairs = p->m % 2 == 0 && heights[0] % 2 == 0;
+  Value *rows = by_pairs ? m_with_int(b, OP_AND, m_with_int(b, OP_ADD, p->rows, 1), ~1) : p->rows;
+  Value *start = m_index(b, 0);
+  for (int i = 0; i < COUNT_OF(heights) - by_pairs; i++) {
+    Value *end = m_sub(b, rows, m_with_int(b, OP_MOD, m_sub(b, rows, start), heights[i]));
+    if (is_constant(start) && is_int(end, constant_int(start))) continue;
+    Nest down = open_for(b, start, end, heights[i], 0, NULL);
+    Nest across = open_for(b, panels.first, panels.end, panels.width, 0, NULL);
+    Tile tile = {p,
+                 heights[i],
+                 panels.width,
+                 (int)divide_up(panels.width, p->lanes),
+                 .row = down.counter,
+                 .column = across.counter};
+    multiply_tile(tile, pass, corner);
+    close_loop(b, &across);
+    close_loop(b, &down);
+    start = end;
+  }
+}
+
+void multiply_tiles(const Product *p, Pass *pass, Point corner) {
+  Builder *b = p->l->b;
+  int64_t whole = p->n / p->panel_width * p->panel_width;
+  // All rows go over as many panels as stay in the second-level cache before the next ones.
+  int64_t panel_bytes = p->k / p->scheme.group * p->panel_width * word_bytes(p);
+  int64_t together = larger(1, p->l->cpu->l2_bytes / 2 / panel_bytes) * p->panel_width;
+  if (whole) {
+    Value *end = m_with_int(b, OP_MIN, p->columns, whole);
+    Nest group = open_loop(b, end, together);
+    Value *stop = m_binary(b, OP_MIN, m_with_int(b, OP_ADD, group.counter, together), end);
+    multiply_panels(p, (Panels){group.counter, stop, p->panel_width}, pass, corner);
+    close_loop(b, &group);
+  }
+  if (whole < p->n)
+    multiply_panels(p, (Panels){m_index(b, whole), p->columns, (int)(p->n - whole)}, pass, corner);
+}

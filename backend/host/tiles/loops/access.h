@@ -1,0 +1,19 @@
+// Reads and writes the first `active` lanes of a vector whose elements lie `stride` bytes apart.
+#pragma once
+
+#include "backend/host/tiles/lowering.h"
+
+typedef struct Access {
+  Value *pointer, *stride;
+  Elem elem;
+  int lanes, active;
+} Access;
+
+// NULL when all are active.
+Value *active_mask(Builder *b, int lanes, int active);
+Value *read_vector(Lowering *l, Access access);
+void write_vector(Lowering *l, Access access, Value *vector);
+// Roughly the instructions of such an access.
+int access_cost(const Value *stride, Elem elem, int active);
+// The least power of two that is at least `count`.
+int lanes_for(int64_t count);

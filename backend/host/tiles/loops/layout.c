@@ -1,0 +1,127 @@
+// Each axis is priced as the lane axis by counting instructions. Transposing goes by square blocks
+// in registers, with one round of interleaving shuffles for each bit of the side.
+#include "backend/host/tiles/loops/layout.h"
+
+#include "backend/host/tiles/loops/access.h"
+#include "backend/host/tiles/memory.h"
+
+enum { MAX_SIDE = 16, MIN_SIDE = 4, TRANSPOSED_WRITE_COST = 5, TRANSPOSED_READ_COST = 7 };
+
+int crossing_axis(const Formula *f, const Term *term, int lane_axis) {
+  if (lane_axis == NO_AXIS || !is_plain_memory(term) || f->dims[lane_axis] < MIN_SIDE ||
+      access_cost(term->strides[lane_axis], term->elem, MAX_SIDE) <= TRANSPOSED_READ_COST)
+    return NO_AXIS;
+  for (int axis = 0; axis < f->rank; axis++)
+    if (f->dims[axis] >= MIN_SIDE && is_int(term->strides[axis], elem_bytes(term->elem)))
+      return axis;
+  return NO_AXIS;
+}
+
+static double price_lanes(Pass *pass, int axis, int tax) {
+  const Formula *f = pass->f;
+  set_lane_axis(pass, axis);
+  int active = (int)smaller(pass->lanes, f->dims[axis]), cost = formula_work(f);
+  for (int i = 0; i < f->terms.count; i++) {
+    const Term *term = term_at(f, i);
+    if (term->kind != TERM_MEMORY) continue;
+    if (crossing_axis(f, term, axis) != NO_AXIS)
+      cost += i == pass->target ? TRANSPOSED_WRITE_COST : TRANSPOSED_READ_COST;
+    else if (term->arg_count && term_at(f, term->args[0])->axes >> axis & 1)
+      cost += 2 * active;
+    else
+      cost += access_cost(term->strides[axis], term->elem, active);
+  }
+  return (double)(divide_up(f->dims[axis], pass->lanes) * cost + tax) / (double)f->dims[axis];
+}
+
+Term buffer_along(const Formula *f, const Term *term, int axis) {
+  Builder *b = f->l->b;
+  Term buffer = {TERM_MEMORY, .elem = term->elem};
+  int64_t bytes = elem_bytes(term->elem) * f->dims[axis];
+  for (int other = f->rank - 1; other >= 0; other--) {
+    bool varies = other != axis && term->axes >> other & 1;
+    buffer.strides[other] = m_index(b, varies ? bytes : other == axis ? elem_bytes(term->elem) : 0);
+    if (varies) bytes *= f->dims[other];
+  }
+  buffer.storage = take_memory(f->l, bytes, f->l->now);
+  buffer.base = storage_pointer(f->l, buffer.storage);
+  return buffer;
+}
+
+static void transpose_term(Formula *f, int index, int lane_axis) {
+  Term term = *term_at(f, index), buffer = buffer_along(f, &term, lane_axis);
+  Formula copy = formula_like(f);
+  for (int axis = 0; axis < f->rank; axis++)
+    if (!(term.axes >> axis & 1)) copy.dims[axis] = 1;
+  copy.root = add_term(&copy, term);
+  Pass pass = new_pass(&copy, buffer);
+  set_lane_axis(&pass, crossing_axis(f, &term, lane_axis));
+  write_transposed(&pass, lane_axis);
+  replace_term(f, index, buffer);
+}
+
+void choose_lanes(Pass *pass, Formula *f, const int *lane_tax) {
+  int best = NO_AXIS;
+  double lowest = 0;
+  for (int axis = f->rank - 1; axis >= 0; axis--) {
+    if (f->dims[axis] == 1) continue;
+    double price = price_lanes(pass, axis, lane_tax ? lane_tax[axis] : 0);
+    if (best != NO_AXIS && price >= lowest) continue;
+    best = axis;
+    lowest = price;
+  }
+  set_lane_axis(pass, best);
+  for (int i = 0; i < f->terms.count; i++)
+    if (i != pass->target && crossing_axis(f, term_at(f, i), best) != NO_AXIS)
+      transpose_term(f, i, best);
+}
+
+// Afterwards the vectors hold, one after another, lane 0 of each, lane 1 of each, and so on.
+static void interleave(Builder *b, Value **vectors, int count) {
+  int lanes = lanes_of(vectors[0]);
+  int64_t low[MAX_SIDE], high[MAX_SIDE];
+  for (int lane = 0; lane < lanes; lane++) {
+    low[lane] = lane / 2 + lane % 2 * lanes;
+    high[lane] = low[lane] + lanes / 2;
+  }
+  for (int done = 1; done < count; done *= 2) {
+    Value *next[MAX_SIDE];
+    for (int i = 0; i < count; i++)
+      next[i] = m_shuffle(b, vectors[i / 2], vectors[i / 2 + count / 2], lanes, i % 2 ? high : low);
+    for (int i = 0; i < count; i++) vectors[i] = next[i];
+  }
+}
+
+static void write_block(Pass *pass, Points rows, void *context) {
+  Builder *b = pass->l->b;
+  const Term *target = term_at(pass->f, pass->target);
+  int side = lanes_for(rows.count), target_axis = *(const int *)context;
+  Value *vectors[MAX_SIDE];
+  for (int i = 0; i < side; i++)
+    vectors[i] = i < rows.count
+                     ? m_splat(b, evaluate_term(pass, rows.items[i], pass->f->root), pass->lanes)
+                     : m_zero(b, target->elem, pass->lanes);
+  interleave(b, vectors, side);
+  Access access = {rows.items[0].at[pass->target], target->strides[target_axis], target->elem, side,
+                   rows.count};
+  for (int lane = 0; lane < rows.items[0].active; lane++) {
+    int first = lane * side;
+    write_vector(pass->l, access,
+                 m_lane_range(b, vectors[first / pass->lanes], first % pass->lanes, side));
+    access.pointer = m_offset(b, access.pointer, target->strides[pass->lane_axis]);
+  }
+}
+
+static void write_band(Pass *pass, Points rows, void *context) {
+  sweep(pass, rows, rows.open, 1, write_block, context);
+}
+
+static void write_plane(Pass *pass, Points corner, void *context) {
+  sweep(pass, corner, 1U << *(const int *)context, pass->lanes, write_band, context);
+}
+
+void write_transposed(Pass *pass, int target_axis) {
+  pass->lanes = (int)smaller(pass->lanes, MAX_SIDE);
+  unsigned plane = 1U << pass->lane_axis | 1U << target_axis;
+  sweep(pass, origin_of(pass), ~plane, 1, write_plane, &target_axis);
+}

@@ -1,0 +1,154 @@
+// The plain pass: one store for each vector. Large outputs that nothing reads back are streamed
+// past the caches.
+#include "backend/host/tiles/loops/write.h"
+
+#include "backend/host/tiles/dot/dot.h"
+#include "backend/host/tiles/loops/layout.h"
+#include "backend/host/tiles/loops/prefetch.h"
+#include "backend/host/tiles/memory.h"
+#include "ir/query.h"
+
+enum { MAX_UNROLL = 4, UNROLLED_WORK = 100, MAX_TRANSPOSED_WORK = 6, MIN_STREAMED_ROW = 512 };
+
+int unroll_for(const Formula *f) {
+  int unroll = MAX_UNROLL;
+  while (unroll > 1 && unroll * formula_work(f) > UNROLLED_WORK) unroll /= 2;
+  return unroll;
+}
+
+static bool same_address(const Value *a, const Value *b) {
+  if (a == b) return true;
+  return a->op && b->op && a->op->code == OP_OFFSET && b->op->code == OP_OFFSET &&
+         same_expression(op_arg(a->op, 1), op_arg(b->op, 1)) &&
+         same_address(op_arg(a->op, 0), op_arg(b->op, 0));
+}
+
+static bool same_elements(const Formula *f, const Term *term, const Term *target) {
+  if (!is_plain_memory(term) || term->elem != target->elem) return false;
+  for (int axis = 0; axis < f->rank; axis++)
+    if (!same_expression(term->strides[axis], target->strides[axis])) return false;
+  return same_address(term->base, target->base);
+}
+
+static bool reads_elsewhere(const Formula *f, const Term *target) {
+  VEC_EACH (term, f->terms) {
+    if (term->storage && term->storage == target->storage && !same_elements(f, term, target))
+      return true;
+  }
+  return false;
+}
+
+bool is_there_already(const Formula *f, const Region *target) {
+  Term term = memory_term(f, target, NULL);
+  return same_elements(f, term_at(f, f->root), &term);
+}
+
+static void write_points(Pass *pass, Points points, void *context) {
+  (void)context;
+  prefetch_ahead(pass, points);
+  for (int i = 0; i < points.count; i++) evaluate_term(pass, points.items[i], pass->f->root);
+  for (int i = 0; i < points.count; i++)
+    write_target(pass, points.items[i], points.items[i].values[pass->f->root]);
+}
+
+static Value *root_vector(Pass *pass, Point point) {
+  return m_splat(pass->l->b, evaluate_term(pass, point, pass->f->root), pass->lanes);
+}
+
+// Writes the `count` elements at one end of a row, which do not fill an aligned vector.
+static void write_row_end(Pass *pass, Point row, Value *count, bool at_start) {
+  Builder *b = pass->l->b;
+  int64_t start = at_start ? 0 : pass->f->dims[pass->lane_axis] - pass->lanes;
+  Nest some = open_if(b, m_with_int(b, OP_GT, count, 0));
+  Point point = move_point(pass, row, pass->lane_axis, m_index(b, start));
+  Value *first = at_start ? count : m_sub(b, m_index(b, pass->lanes), count);
+  Value *mask = m_first_lanes(b, first, pass->lanes);
+  m_write(b, point.at[pass->target], root_vector(pass, point),
+          at_start ? mask : build_unary(b, OP_NOT, mask));
+  close_loop(b, &some);
+}
+
+static void stream_row(Pass *pass, Points points, void *context) {
+  (void)context;
+  Builder *b = pass->l->b;
+  Point row = points.items[0];
+  int bytes = elem_bytes(term_at(pass->f, pass->target)->elem);
+  hoist(pass, points);
+  Value *short_of = build_unary(b, OP_NEG, m_reinterpret(b, row.at[pass->target], ELEM_I64));
+  Value *head = m_with_int(b, OP_AND, m_with_int(b, OP_DIV, short_of, bytes), pass->lanes - 1);
+  Value *length = m_index(b, pass->f->dims[pass->lane_axis]);
+  Value *tail = m_with_int(b, OP_AND, m_sub(b, length, head), pass->lanes - 1);
+  write_row_end(pass, row, head, true);
+  Nest loop = open_for(b, head, m_sub(b, length, tail), pass->lanes, 0, NULL);
+  Point point = move_point(pass, row, pass->lane_axis, loop.counter);
+  prefetch_ahead(pass, (Points){&point, 1, 0});
+  m_stream(b, point.at[pass->target], root_vector(pass, point));
+  close_loop(b, &loop);
+  write_row_end(pass, row, tail, false);
+}
+
+static bool can_stream(const Pass *pass) {
+  const Term *target = term_at(pass->f, pass->target);
+  int bytes = elem_bytes(target->elem);
+  return target->storage && target->storage->streams && pass->lanes * bytes >= 16 &&
+         target->elem != ELEM_BOOL && is_int(target->strides[pass->lane_axis], bytes) &&
+         pass->f->dims[pass->lane_axis] * bytes >= MIN_STREAMED_ROW;
+}
+
+static void write_pass(Pass *pass) {
+  Builder *b = pass->l->b;
+  bool streams = can_stream(pass);
+  Nest choice = {0};
+  if (streams) {
+    choice = open_if(b, term_at(pass->f, pass->target)->storage->streams);
+    sweep(pass, origin_of(pass), ~(1U << pass->lane_axis), 1, stream_row, NULL);
+    pass->l->has_streamed = true;
+    open_else(b, &choice, 0, NULL);
+  }
+  sweep(pass, origin_of(pass), ~0U, unroll_for(pass->f), write_points, NULL);
+  if (streams) close_loop(b, &choice);
+}
+
+// A block is transposed from many copies of the formula, so a long one goes through a buffer.
+static void write_across(Pass *pass, Formula *f, int target_axis) {
+  if (formula_work(f) <= MAX_TRANSPOSED_WORK) {
+    write_transposed(pass, target_axis);
+    return;
+  }
+  Term target = *term_at(f, pass->target), buffer = buffer_along(f, &target, pass->lane_axis);
+  replace_term(f, pass->target, buffer);
+  write_pass(pass);
+  Formula copy = formula_like(f);
+  copy.root = add_term(&copy, buffer);
+  Pass second = new_pass(&copy, target);
+  set_lane_axis(&second, pass->lane_axis);
+  write_transposed(&second, target_axis);
+}
+
+void write_formula(Formula f, const Region *region) {
+  Term target = memory_term(&f, region, NULL);
+  if (same_elements(&f, term_at(&f, f.root), &target)) return;
+  if (reads_elsewhere(&f, &target)) {
+    Region buffer = write_to_buffer(f);
+    f = formula_like(&f);
+    f.root = add_memory(&f, &buffer, NULL);
+  }
+  if (f.dot != NO_TERM) {
+    write_dot(f, region);
+    return;
+  }
+  Pass pass = new_pass(&f, target);
+  merge_axes(&f);
+  choose_lanes(&pass, &f, NULL);
+  int across = crossing_axis(&f, term_at(&f, pass.target), pass.lane_axis);
+  if (across == NO_AXIS)
+    write_pass(&pass);
+  else
+    write_across(&pass, &f, across);
+}
+
+Region write_to_buffer(Formula f) {
+  Region buffer = new_buffer(f.l, formula_type(&f, term_at(&f, f.root)->elem), f.l->now);
+  write_formula(f, &buffer);
+  return buffer;
+}

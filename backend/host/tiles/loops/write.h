@@ -1,0 +1,13 @@
+// Writes a formula's elements to memory.
+#pragma once
+
+#include "backend/host/tiles/loops/formula.h"
+
+// The formula is used up. It may read the target: all of it is read before any is changed.
+void write_formula(Formula f, const Region *target);
+// To memory that lasts through the current operation.
+Region write_to_buffer(Formula f);
+// Whether the formula just reads the target, so that writing it changes nothing.
+bool is_there_already(const Formula *f, const Region *target);
+// How many vectors of it are best computed side by side.
+int unroll_for(const Formula *f);

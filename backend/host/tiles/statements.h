@@ -1,0 +1,16 @@
+// Lowers the operations of a block in order (statements.c), and the control flow among them
+// (control.c).
+#pragma once
+
+#include "backend/host/tiles/lowering.h"
+
+void lower_op(Lowering *l, const Op *op);
+// Leaves the time at the block's end, where its results are read.
+void lower_block(Lowering *l, const Block *block);
+
+void lower_if(Lowering *l, const Op *op);
+void lower_for(Lowering *l, const Op *op);
+void lower_while(Lowering *l, const Op *op);
+
+// Gives scratch its memory, which is held `until` that time.
+void place_scratch(Lowering *l, Value *view, int until);

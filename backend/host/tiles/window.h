@@ -1,0 +1,34 @@
+// Gives each step its blocks. A block that lies inside its array is the array's own memory. One
+// that hangs over an edge goes through a buffer; the step's code is the same, with another pointer.
+#pragma once
+
+#include "backend/host/tiles/lowering.h"
+
+typedef struct OpenWindow {
+  const Window *window;
+  bool is_top;          // of the kernel's own grid
+  bool always_buffered; // because something else reaches the same memory
+  Region source;
+  Region buffer; // with all the source's axes; a NULL pointer if no block needs it
+  Value *held;   // memory for the starts of the block that the buffer holds
+  Storage *storage;
+
+  // Of the current block.
+  Value *starts[MAX_RANK], *first_element;
+  Value *is_buffered;
+} OpenWindow;
+
+OpenWindow prepare_window(Lowering *l, const Window *window, const Op *grid, bool always_buffered);
+// For the start of a chain.
+void forget_block(Lowering *l, const OpenWindow *open);
+// Runs the map, checks it, and binds the window's view.
+void open_window(Lowering *l, OpenWindow *open);
+// With the next step's indices bound, notes where its block is, so that it can be prefetched.
+void guess_next_block(Lowering *l, const OpenWindow *open);
+void close_window(Lowering *l, const OpenWindow *open);
+// How far the array reaches into the current block along an axis.
+Value *length_inside(Lowering *l, const OpenWindow *open, int axis);
+
+// In edge.c: copy the part of the block that is inside the array; fetching pads the rest.
+void fetch_edge(Lowering *l, const OpenWindow *open);
+void write_back_edge(Lowering *l, const OpenWindow *open);
