@@ -9,7 +9,6 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 import numpy.typing as npt
-
 import peak
 
 Array = npt.NDArray[Any]
@@ -54,7 +53,9 @@ class Launch:
         return self.outputs
 
     def estimate(self, target: Path) -> float | None:
-        seconds: float | None = self.kernel.cost(*self.inputs, target=target, **self.named)["seconds"]
+        seconds: float | None = self.kernel.cost(*self.inputs, target=target, **self.named)[
+            "seconds"
+        ]
         return seconds
 
 

@@ -26,9 +26,13 @@ def _models() -> tuple[example.GPT2, Any, list[int]]:
     prompt = transformers.AutoTokenizer.from_pretrained(folder).encode(text[:2000])[:_PROMPT_TOKENS]
     wanted = theirs(torch.tensor([prompt])).logits[0].numpy()
     error = abs(ours.feed(prompt, last=len(prompt)) - wanted).max() / abs(wanted).max()
-    greedy = theirs.generate(torch.tensor([prompt]), max_new_tokens=32, do_sample=False, pad_token_id=0)
+    greedy = theirs.generate(
+        torch.tensor([prompt]), max_new_tokens=32, do_sample=False, pad_token_id=0
+    )
     same = list(ours.generate(prompt, 32)) == greedy[0, len(prompt) :].tolist()
-    print(f"logits differ by {error:.1e} of the largest; the same 32 tokens: {same}", file=sys.stderr)
+    print(
+        f"logits differ by {error:.1e} of the largest; the same 32 tokens: {same}", file=sys.stderr
+    )
     if not (error <= 1e-3 and same):
         raise SystemExit("Peak and transformers disagree")
     return ours, theirs, prompt

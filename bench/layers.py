@@ -8,12 +8,11 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+import peak
 import torch
 from contest import ROOT, Case, Contest, Launch, aligned, bf16, normal
 from peers import onednn_matmul, openblas_matmul, with_torch, with_xla
 from torch.nn import functional
-
-import peak
 
 MATMUL_SHAPES = {
     "256^3": (256, 256, 256),
@@ -45,7 +44,10 @@ def _matmul(kernel: peak.Kernel, m: int, k: int, n: int) -> Contest:
 
 def _softmax(kernel: peak.Kernel) -> Contest:
     x = normal(4096, 1024)
-    peers = {"PyTorch": with_torch(lambda x: torch.softmax(x, 1), x), "XLA": with_xla(jax.nn.softmax, x)}
+    peers = {
+        "PyTorch": with_torch(lambda x: torch.softmax(x, 1), x),
+        "XLA": with_xla(jax.nn.softmax, x),
+    }
     return Contest(Launch(kernel, x), peers)
 
 
@@ -69,7 +71,9 @@ def _attention(kernel: peak.Kernel, causal: bool) -> Contest:
 
     def unfused(q: Any, k: Any, v: Any) -> Any:
         scores = jnp.einsum("hsd,hld->hsl", q, k) / 8
-        return jax.nn.softmax(jnp.where(jnp.tri(1024) > 0, scores, -jnp.inf) if causal else scores) @ v
+        return (
+            jax.nn.softmax(jnp.where(jnp.tri(1024) > 0, scores, -jnp.inf) if causal else scores) @ v
+        )
 
     arrays = [normal(8, 1024, 64) for _ in "qkv"]
     peers = {"PyTorch": with_torch(fused, *arrays), "XLA": with_xla(unfused, *arrays)}
@@ -103,13 +107,17 @@ def _bf16_matmul(kernel: peak.Kernel) -> Contest:
 
 def _run_time_sizes(name: str, *shapes: tuple[int, ...], **sizes: int) -> Contest:
     arrays = [normal(*shape) for shape in shapes]
-    return Contest(Launch(_core(name), *arrays), {"fixed sizes": Launch(_core(name, **sizes), *arrays)})
+    return Contest(
+        Launch(_core(name), *arrays), {"fixed sizes": Launch(_core(name, **sizes), *arrays)}
+    )
 
 
 def _pruned() -> Contest:
     arrays = normal(4096, 1024), normal(1024), normal(1024)
     pruned = peak.compile("std:nn").layernorm.keep("y")
-    return Contest(Launch(pruned, *arrays), {"written without": Launch(_simple("layernorm_alone"), *arrays)})
+    return Contest(
+        Launch(pruned, *arrays), {"written without": Launch(_simple("layernorm_alone"), *arrays)}
+    )
 
 
 def plain() -> Iterator[Case]:

@@ -63,7 +63,9 @@ def measure_rates(folder: Path) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}; default: all")
+    parser.add_argument(
+        "suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}; default: all"
+    )
     parser.add_argument("--only", default="", metavar="REGEX", help="the cases whose names match")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--no-estimates", action="store_true", help="skip the cost model's column")
@@ -75,7 +77,9 @@ def main() -> None:
     importlib.import_module("peers").keep_freed_memory()
     with tempfile.TemporaryDirectory() as folder:
         rates = None if options.no_estimates else measure_rates(Path(folder))
-        results = [r for suite in options.suites or SUITES for r in run_suite(suite, options, rates)]
+        results = [
+            r for suite in options.suites or SUITES for r in run_suite(suite, options, rates)
+        ]
     if options.json:
         options.json.write_text(json.dumps([asdict(result) for result in results], indent=1) + "\n")
 

@@ -6,10 +6,9 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+import peak
 from contest import ROOT, Array, Case, Contest, Launch, aligned, bf16, integers, normal
 from peers import with_xla, with_xla_in_place
-
-import peak
 
 
 def _module(name: str, **defines: object) -> peak.Module:
@@ -17,9 +16,15 @@ def _module(name: str, **defines: object) -> peak.Module:
 
 
 def _versus(
-    kernel: peak.Kernel, function: Callable[..., Any], *arrays: Array, tolerance: float = 1e-4, **named: Any
+    kernel: peak.Kernel,
+    function: Callable[..., Any],
+    *arrays: Array,
+    tolerance: float = 1e-4,
+    **named: Any,
 ) -> Contest:
-    return Contest(Launch(kernel, *arrays, **named), {"XLA": with_xla(function, *arrays)}, tolerance)
+    return Contest(
+        Launch(kernel, *arrays, **named), {"XLA": with_xla(function, *arrays)}, tolerance
+    )
 
 
 def block_sparse_matmul() -> Contest:
@@ -75,7 +80,9 @@ def grouped_matmul() -> Contest:
 
     # XLA is told the groups at compile time: its `ragged_dot` is far slower on a CPU.
     def unrolled(a: Any, b: Any, _: Any) -> Any:
-        return jnp.concatenate([a[end - n : end] @ b[g] for g, (n, end) in enumerate(zip(rows, ends, strict=True))])
+        return jnp.concatenate(
+            [a[end - n : end] @ b[g] for g, (n, end) in enumerate(zip(rows, ends, strict=True))]
+        )
 
     kernel = _module("grouped_matmul", BM=128).grouped_matmul
     return _versus(kernel, unrolled, normal(2048, 512), normal(8, 512, 1024), rows)
@@ -127,7 +134,9 @@ def rope() -> Contest:
         return jnp.concatenate([re * c - im * s, re * s + im * c], -1)
 
     position = aligned(np.arange(1024, dtype=np.int32)[:, None])
-    return _versus(_module("rope", BS=64).rope, rotate, normal(32, 1024, 128), position, tolerance=1e-3)
+    return _versus(
+        _module("rope", BS=64).rope, rotate, normal(32, 1024, 128), position, tolerance=1e-3
+    )
 
 
 def stencil() -> Contest:

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
-
 import peak
 
 Floats = npt.NDArray[np.float32]
@@ -82,7 +81,11 @@ def find_model(name: str) -> Path:
         return Path(name)
     from huggingface_hub import snapshot_download
 
-    return Path(snapshot_download(name, allow_patterns=["config.json", "tokenizer.json", "model.safetensors"]))
+    return Path(
+        snapshot_download(
+            name, allow_patterns=["config.json", "tokenizer.json", "model.safetensors"]
+        )
+    )
 
 
 def main() -> None:
@@ -90,7 +93,9 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prompt", nargs="?", default="The highest peak in the Alps is")
-    parser.add_argument("--model", default="openai-community/gpt2", help="a name on Hugging Face, or a folder")
+    parser.add_argument(
+        "--model", default="openai-community/gpt2", help="a name on Hugging Face, or a folder"
+    )
     parser.add_argument("--tokens", type=int, default=32, help="how many to generate")
     options = parser.parse_args()
     try:
@@ -99,7 +104,9 @@ def main() -> None:
         tokenizer = Tokenizer.from_str((folder / "tokenizer.json").read_text(encoding="utf-8"))
         prompt = tokenizer.encode(options.prompt).ids
         if not prompt or len(prompt) + options.tokens > model.context:
-            raise ValueError(f"the prompt needs a token, and may have {model.context} with the new ones")
+            raise ValueError(
+                f"the prompt needs a token, and may have {model.context} with the new ones"
+            )
         for target in "host", "tpu-v5e":
             print(model.cost_report(len(prompt), target))
         print(tokenizer.decode([*prompt, *model.generate(prompt, options.tokens)]))

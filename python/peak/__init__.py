@@ -1,7 +1,7 @@
 """Compile Peak kernels and call them on NumPy arrays or CPU DLPack tensors.
 
-    kernels = peak.compile("matmul.pk", BK=128)
-    c = kernels.matmul(a, b)
+kernels = peak.compile("matmul.pk", BK=128)
+c = kernels.matmul(a, b)
 """
 
 from peak._errors import Diagnostic, Error

@@ -99,7 +99,9 @@ class Call:
                     before.append((array, source))
             elif source is None:
                 array = new_array(shape, DTYPES[operand.element])
-            elif operand.is_output and (not source.flags.writeable or _overlaps_another(source, inputs)):
+            elif operand.is_output and (
+                not source.flags.writeable or _overlaps_another(source, inputs)
+            ):
                 array = dense_copy(source)
             else:
                 array = source if is_dense(source) else dense_copy(source)

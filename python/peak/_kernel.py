@@ -81,7 +81,9 @@ class Kernel:
 
     def cost(self, /, *arrays: object, target: StrPath = "host", **named: object) -> dict[str, Any]:
         """The entry of `pkc cost --format json`. Sizes and types are named, or read off arrays."""
-        report: dict[str, Any] = json.loads(self._report("json", arrays, target, named))["entries"][0]
+        report: dict[str, Any] = json.loads(self._report("json", arrays, target, named))["entries"][
+            0
+        ]
         return report
 
     def cost_text(self, /, *arrays: object, target: StrPath = "host", **named: object) -> str:
@@ -118,11 +120,15 @@ class Kernel:
             if role == "setting":
                 settings[name] = text
             elif role != "size":
-                raise error("call", f"`{self._entry.name}` has no param, const, type or size `{name}`")
+                raise error(
+                    "call", f"`{self._entry.name}` has no param, const, type or size `{name}`"
+                )
             elif text.isascii() and text.isdigit() and int(text) < 2**63:
                 sizes[name] = int(text)
             else:
-                raise error("input", f"the size `{name}` must be an integer from 0 to 2^63, not {text}")
+                raise error(
+                    "input", f"the size `{name}` must be an integer from 0 to 2^63, not {text}"
+                )
         return sizes, settings
 
     def _prepare(self, inputs: Sequence[Array], fixed: Mapping[str, str]) -> Call:
@@ -131,7 +137,9 @@ class Kernel:
             # A misfit may need other types or static sizes, or be a fault that pkc will explain.
             with contextlib.suppress(Error):
                 if build.settings == settings:
-                    return Call(build.signature, build.signature.size_call(inputs, sizes), build.native)
+                    return Call(
+                        build.signature, build.signature.size_call(inputs, sizes), build.native
+                    )
         signature, files = self._describe(inputs, settings, sizes)
         if not signature.has_simple_dims():
             every_size = {n: str(value) for n, value in signature.read_sizes(inputs, sizes).items()}
@@ -150,10 +158,14 @@ class Kernel:
         described = json.loads(run_pkc(["signature", *self._command(defines), *at, *shapes]))
         call = described["entries"][0]["call"]
         if call is None:
-            raise error("size-needed", f"a static size of `{self._entry.name}` has no value", "name it")
+            raise error(
+                "size-needed", f"a static size of `{self._entry.name}` has no value", "name it"
+            )
         return Signature(call), described["files"]
 
-    def _build(self, signature: Signature, settings: dict[str, str], files: list[str]) -> NativeEntry:
+    def _build(
+        self, signature: Signature, settings: dict[str, str], files: list[str]
+    ) -> NativeEntry:
         entry = self._entry
         defines = settings | self._inferred(signature)
         command = [*self._command(defines), *entry.build_arguments, "--prefix", PREFIX]

@@ -60,7 +60,8 @@ class _Caller:
     def failure(self, status: int) -> Error:
         fault = self.fault
         code, file, message = (
-            (text or b"").decode(errors="replace") for text in (fault.code, fault.file, fault.message)
+            (text or b"").decode(errors="replace")
+            for text in (fault.code, fault.file, fault.message)
         )
         self.fault.code, self.fault.file, self.fault.message = None, None, b""
         diagnostic = Diagnostic(
