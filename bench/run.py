@@ -13,7 +13,13 @@ from pathlib import Path
 from contest import Case, Launch, Suite, check, race
 
 # The module of each suite. They are imported late, since some are slow to load.
-SUITES = {"plain": "layers", "library": "layers", "user": "user_kernels", "gpt2": "language_model"}
+SUITES = {
+    "plain": "layers",
+    "library": "layers",
+    "user": "user_kernels",
+    "simulator": "simulator",
+    "gpt2": "language_model",
+}
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ const char *name_or(const Value *value, const char *fallback) {
   return value->name ? value->name : fallback;
 }
 
-const char *step_text(Arena *arena, const GridRun *grid, int64_t step) {
+const char *grid_step_text(Arena *arena, const GridRun *grid, int64_t step) {
   int64_t indices[MAX_GRID_AXES];
   step_indices(grid, step, indices);
   Text text = {.arena = arena};
@@ -65,7 +65,7 @@ static void put_steps(Text *text, const GridRun *grid) {
   put_steps(text, grid->outer);
   if (grid->grid->axes.count > 0)
     text_printf(text, ", at %sstep %s", grid->is_pipeline ? "pipeline " : "",
-                step_text(text->arena, grid, grid->step));
+                grid_step_text(text->arena, grid, grid->step));
 }
 
 Diagnostic *fault(Frame *frame, Code code, Loc loc, const char *format, ...) {

@@ -47,7 +47,7 @@ void observe_step(GridRun *run, double started) {
   core->times.now = trace_now(core) + target_of(core)->step_seconds;
   Arena arena = arena_like(run->arena);
   const char *name = arena_printf(&arena, "%s %s", run->is_pipeline ? "pipeline step" : "step",
-                                  step_text(&arena, run, run->step));
+                                  grid_step_text(&arena, run, run->step));
   trace_slice(core, TRACK_STEPS, name, started, core->times.now, NULL, 0);
   arena_free(&arena);
 }

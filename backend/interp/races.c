@@ -112,7 +112,7 @@ static void report_race(Core *core, const Memory *memory, int64_t offset, Access
   const char *where = core_text(rival->core);
   add_note(race, *rival->loc, "nothing orders this before it%s%s%s%s",
            grid && grid->grid->axes.count ? ", at step " : "",
-           grid && grid->grid->axes.count ? step_text(arena, grid, rival->step) : "",
+           grid && grid->grid->axes.count ? grid_step_text(arena, grid, rival->step) : "",
            where ? ", on " : "", where ? where : "");
   add_help(race, "%s", race_help(core, memory, rival));
 }

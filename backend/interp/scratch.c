@@ -31,8 +31,8 @@ static View *place_buffer(Core *core, const Buffer *buffer, int copy) {
                     *space + buffer->offset + copy * buffer->bytes);
 }
 
-View *new_buffer(Core *core, const Value *value, const char *name, int rank, const int64_t *dims,
-                 int copy) {
+View *new_core_buffer(Core *core, const Value *value, const char *name, int rank,
+                      const int64_t *dims, int copy) {
   const Arena *arena = core->launch->run->arena;
   Elem elem = value->type->elem;
   const Buffer *buffer = planned_buffer(core, value);
@@ -69,7 +69,7 @@ void bind_operand(Core *core, const Value *value, View *array) {
     return;
   }
   View *table =
-      new_buffer(core, value, array->memory->name, array->shape.rank, array->shape.dims, 0);
+      new_core_buffer(core, value, array->memory->name, array->shape.rank, array->shape.dims, 0);
   move_elements(core->launch->run->arena, table, array);
   table->memory->read_only = true;
   bind_lasting(core, value, table);
@@ -88,7 +88,8 @@ void make_remote_semaphores(Core *core) {
     if (root->op->code == OP_BARRIER_SEM) {
       map_put_pointer(&core->remote_views, root, core->barrier);
     } else if (elem_is_semaphore(type->elem) && element_count(type) != DYNAMIC) {
-      View *view = new_buffer(core, root, name_or(root, "semaphore"), type->rank, type->dims, 0);
+      View *view =
+          new_core_buffer(core, root, name_or(root, "semaphore"), type->rank, type->dims, 0);
       view->memory->declared_at = &root->op->loc;
       bind_lasting(core, root, view);
     }
@@ -110,7 +111,7 @@ static View *new_scratch(Frame *frame, const Value *value, Value *const *lengths
   int64_t dims[MAX_RANK] = {0};
   int rank = value->type->rank;
   if (!read_lengths(frame, lengths, rank, *loc, dims)) return NULL;
-  View *view = new_buffer(frame->core, value, name_or(value, "scratch"), rank, dims, 0);
+  View *view = new_core_buffer(frame->core, value, name_or(value, "scratch"), rank, dims, 0);
   view->memory->declared_at = loc;
   return view;
 }

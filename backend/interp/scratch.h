@@ -7,8 +7,8 @@
 // How many copies of its buffer a window's view has.
 int buffer_copies(const Core *core, const Value *value);
 // Memory of that shape for one copy of the buffer of `value`, with every element unwritten.
-View *new_buffer(Core *core, const Value *value, const char *name, int rank, const int64_t *dims,
-                 int copy);
+View *new_core_buffer(Core *core, const Value *value, const char *name, int rank,
+                      const int64_t *dims, int copy);
 
 // Takes over `view`, which may be NULL, and holds it until the launch ends.
 View *keep_for_launch(Launch *launch, View *view);

@@ -79,9 +79,10 @@ static Slot *ready_slot(GridRun *run, WindowRun *w, int number) {
   if (slot->block) return slot;
   const Window *window = w->window;
   Arena *arena = run->frame->run->arena;
-  slot->block = is_seen_in_place(run, w) ? new_view(arena, w->source->memory, w->source->shape)
-                                         : new_buffer(run->frame->core, window->view, window->name,
-                                                      rank_of(w), w->block, number);
+  slot->block = is_seen_in_place(run, w)
+                    ? new_view(arena, w->source->memory, w->source->shape)
+                    : new_core_buffer(run->frame->core, window->view, window->name, rank_of(w),
+                                      w->block, number);
   Strided seen = slot->block->shape;
   for (int axis = rank_of(w) - 1; axis >= 0; axis--)
     if (window->dropped[axis]) drop_strided_axis(&seen, axis);
@@ -114,7 +115,7 @@ static bool check_first_visit(GridRun *run, WindowRun *w) {
             arena_copy(run->arena, &run->step, 1, sizeof run->step));
     return true;
   }
-  const char *first = step_text(run->frame->run->arena, run, *earlier);
+  const char *first = grid_step_text(run->frame->run->arena, run, *earlier);
   const char *block = block_text(run, w, w->wanted), *name = w->window->name;
   if (*earlier / run->steps_per_chain != run->step / run->steps_per_chain)
     add_help(fault(run->frame, CODE_RACE, w->window->loc,
