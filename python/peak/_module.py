@@ -12,7 +12,7 @@ _DEFAULT_OPTIONS = Options()
 
 
 class Module:
-    """Has each kernel and program as an attribute, and as an item for names that Python reserves."""
+    """Has each entry as an attribute, and as an item for names that Python reserves."""
 
     def __init__(self, kernels: Mapping[str, Kernel]) -> None:
         self.__dict__.update(kernels)
@@ -34,7 +34,7 @@ class Module:
 def compile(source: StrPath, options: Options = _DEFAULT_OPTIONS, /, **defines: object) -> Module:
     """Checks a `.pk` file, or "std:MODULE". Keywords fix sizes, consts and types, as -D does.
 
-    Code is built, or found in the cache, when a kernel is first called with new types or static sizes.
+    Code is built, or found in the cache, at the first call with new types or static sizes.
     """
     if not isinstance(source, str | os.PathLike):
         raise error("input", f"the source must be a path, not {source!r}")

@@ -30,7 +30,12 @@ kernel rows {
   if SCALED { total = sum(x * scale); } else { total = sum(x); }
   twice = repeat(x, 2, axis = 0);
 }
-kernel count { size N; grid i < cdiv(1 << N, 4); out y: i32[1 << N] block[4] at(i); y = 4 * i + iota(i32[4]); }
+kernel count {
+  size N;
+  grid i < cdiv(1 << N, 4);
+  out y: i32[1 << N] block[4] at(i);
+  y = 4 * i + iota(i32[4]);
+}
 kernel pick { param k: i32; in x: f32[4]; out y: f32[1]; y = x[k]; }
 kernel pass_on {
   mesh d < 3;
