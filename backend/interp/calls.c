@@ -154,8 +154,11 @@ bool run_call(Frame *frame, const Instruction *instruction) {
   release_values(frame, &instruction->spent);
 
   bool ok = make_call(&call);
-  for (int i = 0; ok && i < f->operands.count; i++)
-    if (call_output(op, i)) set_view(frame, call_output(op, i), retain_view(call.arrays[i]));
+  for (int i = 0; ok && i < f->operands.count; i++) {
+    if (!call_output(op, i)) continue;
+    forget_states(call.arrays[i]);
+    set_view(frame, call_output(op, i), retain_view(call.arrays[i]));
+  }
   release_call(&call);
   return ok;
 }

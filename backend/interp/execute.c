@@ -9,6 +9,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+// A loop may be watching memory that another core writes, so now and then the others get a turn.
+enum { TRIPS_PER_TURN = 1024 };
+
 // Moves each datum into its value.
 static void bind_all(Frame *frame, Value *const *values, int count, Datum *data) {
   for (int i = 0; i < count; i++) {
@@ -65,7 +68,7 @@ static bool run_while(Frame *frame, const Instruction *loop, Datum *carried) {
   const Block *test = op->regions[0], *body = op->regions[1];
   Datum *verdict = carried - 1;
   take_initial(frame, loop, carried);
-  for (;;) {
+  for (int64_t trip = 1;; trip++) {
     int64_t changes = frame->core ? frame->core->changes : 0, go_on = 0;
     bind_all(frame, test->params.items, op->results.count, carried);
     if (!run_sequence(frame, loop->regions[0], verdict) ||
@@ -77,6 +80,8 @@ static bool run_while(Frame *frame, const Instruction *loop, Datum *carried) {
     bool is_stuck =
         frame->core && frame->core->changes == changes && came_full_circle(frame, test, carried);
     if (is_stuck && !pause_core(frame->core, CORE_SPINNING, op)) return false;
+    if (frame->core && trip % TRIPS_PER_TURN == 0 && !pause_core(frame->core, CORE_READY, op))
+      return false;
   }
 }
 

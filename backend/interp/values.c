@@ -126,6 +126,16 @@ bool all_defined(const View *view) {
   return find_state(view, ELEMENT_UNWRITTEN) < 0 && find_state(view, ELEMENT_UNDEFINED) < 0;
 }
 
+void forget_states(const View *array) {
+  Memory *memory = array->memory;
+  if (!memory->owns_states || strided_count(&array->shape) != memory->capacity ||
+      !all_defined(array))
+    return;
+  free(memory->states);
+  memory->states = NULL;
+  memory->owns_states = false;
+}
+
 void move_elements(const Arena *arena, const View *to, const View *from) {
   Memory *target = to->memory;
   copy_strided(target->elements, &to->shape, from->memory->elements, &from->shape,

@@ -78,6 +78,8 @@ void set_states(const Arena *arena, const View *view, ElementState state);
 // The row-major position of the first element in that state, or -1.
 int64_t find_state(const View *view, ElementState state);
 bool all_defined(const View *view);
+// Frees the states of an array that is all of its memory and all defined, to spare later checks.
+void forget_states(const View *array);
 // Copies elements and their states between views of one shape that do not overlap.
 void move_elements(const Arena *arena, const View *to, const View *from);
 // As move_elements, but `to` counts as written all over, and the two may overlap.
