@@ -26,8 +26,10 @@ typedef struct Target {
   // Of a CPU.
   bool measured;
   int64_t vector_bytes, cache_bytes;
-  double f32_ops_per_second; // of `dot`
-  double packed_elements_per_second, reduced_elements_per_second, reduced_rows_per_second;
+  double f32_ops_per_second;         // of `dot`
+  double moved_elements_per_second;  // by loads, stores and shuffles, near the core
+  double packed_elements_per_second; // of the right operand of `dot`
+  double reduced_elements_per_second, reduced_rows_per_second;
   double memory_bytes_per_second, core_memory_bytes_per_second, cache_bytes_per_second;
   double launch_seconds; // of a kernel on several threads
 } Target;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backend/target/target.h"
-#include "ir/eval/arguments.h"
+#include "ir/analysis/cost/memory.h"
 
 // Reports [layout], and [unsupported] for 64-bit types, extern kernels and too many cores.
 bool check_tpu_layout(Compiler *c, const Target *chip, const Function *f,
@@ -14,7 +14,6 @@ bool check_tpu_layout(Compiler *c, const Target *chip, const Function *f,
 bool check_tpu_capacity(Compiler *c, const Target *chip, const Function *f,
                         const Arguments *arguments, Severity severity);
 
-// The VMEM that `f` may use: the default, or the largest budget of it and its callees, up to the
+// The VMEM that a plan may use: the default, or the largest budget of it and its callees, up to the
 // chip's.
-int64_t vmem_allowance(Compiler *c, const Target *chip, const Function *f,
-                       const Arguments *arguments);
+int64_t vmem_allowance(const Target *chip, const MemoryPlan *plan);

@@ -5,8 +5,6 @@ static void use_host_workspace(Session *s, const Entry *entry, Cost *cost) {
   if (!host_workspace_bytes(s->c, &s->host, entry->f, &entry->arguments, s->threads, &bytes))
     bytes = NO_FIGURE;
   cost->figures[FIGURE_WORKSPACE_BYTES] = cost->workspace_bound_bytes = bytes;
-  VEC_EACH (budget, cost->budgets)
-    if (budget->figure == FIGURE_WORKSPACE_BYTES) budget->used = bytes;
 }
 
 Cost *entry_cost(Session *s, const Entry *entry, const Ledger *counted) {

@@ -23,7 +23,8 @@ typedef enum Bound {
 
 typedef struct Time {
   double seconds;
-  double parts[BOUND_COUNT]; // they overlap, so `seconds` may be less than their sum
+  double parts[BOUND_COUNT];             // they overlap, so `seconds` may be less than their sum
+  double matrix_seconds, vector_seconds; // what its compute is made of
   Bound bound;
 } Time;
 
@@ -31,16 +32,18 @@ typedef struct Time {
 typedef struct Budget {
   Figure figure;
   Loc loc;
-  int64_t allowed, used;
+  int64_t allowed; // over all its runs
+  const struct Cost *spender;
 } Budget;
 
 typedef struct Cost {
   const Function *f;
   const char *name;
   Loc loc;      // of the call, or of the entry
-  Given *sizes; // by size of `f`; in a loop, those of the first run
+  Given *sizes; // by size of `f`; in a loop, the largest
   int64_t runs; // every figure but memory is the total over them
   bool exact;
+  bool is_exact[FIGURE_COUNT]; // each figure on its own
   // Or NO_FIGURE. The workspace is that of the memory plan; a back end may know better.
   int64_t figures[FIGURE_COUNT];
   int64_t workspace_bound_bytes;
@@ -74,4 +77,7 @@ bool check_budgets(Compiler *c, const Cost *cost);
 // Warns [cost-hint] of each hint that is far from an exact figure.
 void check_hints(Compiler *c, const Cost *cost);
 
+// Whether the figures that its time rests on are all there.
+bool has_time(const Cost *cost);
+bool counts_bytes(Figure figure);
 const char *bound_name(Bound bound);

@@ -10,6 +10,11 @@ __extension__ typedef __int128 Wide;
 
 Wide wide_sum(Wide a, Wide b);
 Wide wide_product(Wide a, Wide b);
+// Stops at INT64_MAX.
+int64_t narrowed(Wide amount);
+Wide tile_elements(const Type *type);
+// The largest tile that an operation works on; NULL if there is none, as in control flow.
+const Type *largest_tile(const Op *op);
 
 // The parts of a machine that work at the same time.
 typedef enum Resource {
@@ -33,7 +38,7 @@ typedef struct Load {
   double seconds[RESOURCE_COUNT];
   double busy_seconds;  // the sum over the steps of each one's largest resource
   double delay_seconds; // of `delay`
-  double chains;
+  double steps, chains, flops;
   // The first fetches and last writes, which overlap with nothing.
   double exposed_bytes;
 } Load;
