@@ -19,7 +19,7 @@ include(GNUInstallDirs)
 include(cmake/Components.cmake)
 include(cmake/Dependencies.cmake)
 
-foreach(folder ir grammar frontend stdlib backend/host backend/target backend/interp backend/tpu backend/description backend/verify
+foreach(folder ir grammar frontend stdlib stdlib/runtime backend/host backend/target backend/interp backend/tpu backend/description backend/verify
                driver)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})

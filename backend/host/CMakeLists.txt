@@ -1,6 +1,4 @@
 foreach(folder machine math llvm products tiles place entry)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
-peak_component(host USES ir)
+peak_component(host USES entry llvm LIBRARIES ${CMAKE_DL_LIBS})

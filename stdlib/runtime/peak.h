@@ -32,7 +32,8 @@ typedef struct pk_fault {
   const char *code; // as in pkc's diagnostics, such as "out-of-bounds"
   const char *file; // NULL when the fault has no place in the source
   int32_t line, column;
-  char message[232];
+  int32_t site; // tells apart the checks of one product
+  char message[484];
 } pk_fault;
 
 // Zeros, or a NULL pointer, mean the defaults.

@@ -1,0 +1,77 @@
+// Builds entries into products.
+#include "backend/host/build.h"
+
+#include "backend/host/llvm/target.h"
+#include "backend/host/products/header.h"
+#include "backend/host/products/library.h"
+#include "stdlib/runtime/embedded.h"
+
+#include <string.h>
+
+const Cpu *find_cpu(Compiler *c, const HostOptions *options) {
+  const char *problem = NULL;
+  const Cpu *cpu = describe_cpu(c->arena, options->cpu, options->triple, &problem);
+  if (!cpu) report_error(c->diagnostics, CODE_USAGE, NO_LOC, "%s", problem);
+  return cpu;
+}
+
+bool check_host_options(Compiler *c, const HostOptions *options) { return find_cpu(c, options); }
+
+bool is_host_product(const char *path) {
+  static const char *const suffixes[] = {".so", ".a", ".o", ".s", ".ll"};
+  for (int i = 0; i < COUNT_OF(suffixes); i++)
+    if (ends_with(path, suffixes[i])) return true;
+  return false;
+}
+
+static Bitcode runtime_for(const Cpu *cpu) {
+  if (cpu->architecture == ARCHITECTURE_X86_64)
+    return (Bitcode){peak_runtime_x86_64, peak_runtime_x86_64_size};
+  return (Bitcode){peak_runtime_aarch64, peak_runtime_aarch64_size};
+}
+
+bool compile_entries(Emitter *emitter, FunctionList entries, const char *prefix, CodeFormat format,
+                     Compiled *compiled) {
+  Compiler *c = emitter->c;
+  *compiled = (Compiled){.emitter = emitter, .code = {.arena = c->arena}};
+  VEC_EACH (entry, entries) {
+    Plan *plan = prepare_entry(emitter, *entry);
+    if (!plan) return false;
+    VEC_PUSH(c->arena, compiled->plans, plan);
+    const char *symbol = arena_printf(c->arena, "%s%s", prefix, (*entry)->name);
+    emit_entry(emitter, plan, symbol, &compiled->symbols);
+  }
+  finish_module(emitter);
+  return generate_code(emitter->module, runtime_for(emitter->module->cpu), format, &compiled->code);
+}
+
+// The part of peak.h that every generated header repeats.
+static const char *common_declarations(Arena *arena) {
+  const char *start = strstr((const char *)peak_header, "#ifndef PEAK_CONTEXT_DEFINED");
+  const char *end = strstr(start, "#endif\n") + strlen("#endif\n");
+  return arena_string(arena, start, (size_t)(end - start));
+}
+
+bool build_host_product(Compiler *c, const HostOptions *options, FunctionList entries,
+                        const char *path, HostProduct *product) {
+  const char *prefix = options->prefix ? options->prefix : "";
+  CodeFormat format = ends_with(path, ".s")    ? FORMAT_ASSEMBLY
+                      : ends_with(path, ".ll") ? FORMAT_LLVM_IR
+                                               : FORMAT_OBJECT;
+  const Cpu *cpu = find_cpu(c, options);
+  Compiled compiled;
+  if (!cpu || !check_symbols(c, entries, prefix) ||
+      !compile_entries(new_emitter(c, cpu), entries, prefix, format, &compiled))
+    return false;
+
+  *product = (HostProduct){{.arena = c->arena}, {.arena = c->arena}};
+  if (format == FORMAT_OBJECT)
+    write_header(&product->header, entries, prefix, common_declarations(c->arena));
+  if (ends_with(path, ".so"))
+    return link_shared_library(c, cpu, &compiled.code, options->libraries, &product->code);
+  if (ends_with(path, ".a"))
+    make_archive(&product->code, &compiled.code, compiled.symbols);
+  else
+    product->code = compiled.code;
+  return true;
+}

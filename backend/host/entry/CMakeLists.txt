@@ -1,0 +1,1 @@
+peak_component(entry USES machine place products runtime)

@@ -1,0 +1,1 @@
+peak_component(place USES tiles)
