@@ -13,7 +13,7 @@ peak_component(cli FOLDER cli USES ir LIBRARIES PkgConfig::jansson)
 peak_component(data FOLDER data USES ir)
 peak_component(session FOLDER session USES cli data frontend safety passes host interp tpu)
 peak_component(tuning FOLDER tuning USES session)
-peak_component(commands FOLDER commands USES tuning reports verify)
+peak_component(commands FOLDER commands USES tuning reports verify description)
 target_compile_definitions(peak_commands PRIVATE PEAK_VERSION="${PROJECT_VERSION}")
 
 add_executable(pkc main.c)

@@ -5,7 +5,8 @@ find_program(PEAK_TEST_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/.venv/bin REQU
              DOC "A Python that has the packages of tests/requirements.txt")
 
 # A sanitizer's report must not look like the status 1 that a test may expect.
-set(environment PKC=${PROJECT_BINARY_DIR}/pkc PYTHONDONTWRITEBYTECODE=1
+set(environment PKC=${PROJECT_BINARY_DIR}/pkc PYTHONPATH=${PROJECT_SOURCE_DIR}/python
+    PYTHONDONTWRITEBYTECODE=1
     ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
     UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
 

@@ -42,6 +42,8 @@ const char *assigned_value(AssignmentList list, const char *name) {
   return NULL;
 }
 
+bool is_position(const char *name) { return !name[strspn(name, "0123456789")]; }
+
 // The length of the name in NAME=VALUE, or 0 for a word of another form.
 static size_t assigned_name_length(const char *word) {
   size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");

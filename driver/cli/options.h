@@ -52,3 +52,5 @@ bool parse_options(Diagnostics *diagnostics, int argc, char *const *argv, Option
 
 // NULL when the name is not among them.
 const char *assigned_value(AssignmentList list, const char *name);
+// Whether the NAME of --shape is a number, which stands for the next input in order.
+bool is_position(const char *name);

@@ -1,4 +1,5 @@
 // `pkc build`: compiles the entries into the product that the suffix of the output names.
+#include "backend/description/description.h"
 #include "driver/commands/commands.h"
 #include "driver/commands/report.h"
 #include "driver/session/costing.h"
@@ -33,6 +34,28 @@ static void build_for_host(Session *s, EntryList entries) {
     add_file(s, (NewFile){.path = with_suffix(arena, path, ".h"), .contents = product.header});
 }
 
+// What is made for a TPU has no run-time sizes, and --at does not fix one.
+static bool check_sizes_are_fixed(Session *s, EntryList entries) {
+  VEC_EACH (entry, entries) {
+    VEC_EACH (size, entry->f->sizes) {
+      if (is_constant(size->value)) continue;
+      Diagnostic *error = report_error(s->c->diagnostics, CODE_SIZE_NEEDED, size->loc,
+                                       "a `%s` product needs every size fixed, and `%s` is not",
+                                       path_suffix(s->options->output), size->name);
+      add_help(error, "fix it, as with `-D %s=1024`", size->name);
+    }
+  }
+  return !first_error(s);
+}
+
+static void build_description(Session *s, EntryList entries) {
+  NewFile file = {.path = s->options->output, .contents = {.arena = s->c->arena}};
+  FunctionList functions = functions_of(s->c->arena, entries);
+  if (check_sizes_are_fixed(s, entries) &&
+      write_description(s->c, s->target, functions.count, functions.items, &file.contents))
+    add_file(s, file);
+}
+
 enum { HOST = 1 << TARGET_HOST, TPU = 1 << TARGET_TPU, ANY = HOST | TPU | 1 << TARGET_INTERP };
 
 typedef struct Product {
@@ -43,7 +66,8 @@ typedef struct Product {
 
 static const Product products[] = {
     {".so", HOST, build_for_host}, {".a", HOST, build_for_host},  {".o", HOST, build_for_host},
-    {".s", HOST, build_for_host},  {".ll", HOST, build_for_host}, {".pkir", ANY, build_ir},
+    {".s", HOST, build_for_host},  {".ll", HOST, build_for_host}, {".json", TPU, build_description},
+    {".pkir", ANY, build_ir},
 };
 
 static const Product *find_product(Session *s) {

@@ -1,4 +1,5 @@
 // `pkc run`: compiles one entry, runs it on .npy files, and writes or summarises its outputs.
+#include "backend/description/description.h"
 #include "driver/commands/commands.h"
 #include "driver/commands/report.h"
 #include "driver/data/npy.h"
@@ -49,13 +50,49 @@ static bool check_named_outputs(Session *s, const Function *f) {
   return true;
 }
 
-static bool prepare(Session *s, Entry *entry) {
+static bool compile_source(Session *s, Entry *entry) {
   if (!open_session(s) || !check_one_entry(s) || !check_run_options(s)) return false;
-  if (!compile_entry(s, s->entries.items[0], entry)) {
-    blame_unnamed_inputs(s, s->entries.items[0]);
+  if (compile_entry(s, s->entries.items[0], entry)) return true;
+  blame_unnamed_inputs(s, s->entries.items[0]);
+  return false;
+}
+
+static bool check_description_options(Session *s) {
+  const Options *options = s->options;
+  bool other_target = options->target && !same_string(options->target, s->target->name);
+  if (!other_target && !options->defines.count && !options->at.count && !options->keep.count &&
+      !options->tuning)
+    return true;
+  Diagnostic *error =
+      report_error(s->c->diagnostics, CODE_USAGE, NO_LOC,
+                   "`%s` is already built for `%s`, with its sizes, choices and outputs fixed",
+                   options->file, s->target->name);
+  add_help(error, "give --target, -D, --keep and --tuning to `pkc build`");
+  return false;
+}
+
+static bool load_description(Session *s, Entry *entry) {
+  enum { MAX_BYTES = 1 << 30 };
+  Arena *arena = s->c->arena;
+  Text text = {.arena = arena};
+  if (!read_file_or_report(s->c->diagnostics, s->options->file, MAX_BYTES, &text)) return false;
+  Source *source = NEW(arena, Source);
+  *source = (Source){s->options->file, text_string(&text), text.length};
+  FunctionList functions = {0};
+  if (!read_description(s->c, source, &s->target, &functions)) return false;
+  StringList names = {0};
+  VEC_EACH (f, functions) VEC_PUSH(arena, names, (*f)->name);
+  if (!check_description_options(s) || !select_entries(s, names) || !check_one_entry(s) ||
+      !check_run_options(s))
     return false;
-  }
-  return check_named_outputs(s, entry->f) && check_for_target(s, entry) &&
+  *entry = (Entry){.f = functions.items[index_of_name(names, s->entries.items[0])]};
+  return bind_arguments(s, entry);
+}
+
+static bool prepare(Session *s, Entry *entry) {
+  bool is_description = ends_with(s->options->file, ".json");
+  return (is_description ? load_description(s, entry) : compile_source(s, entry)) &&
+         check_named_outputs(s, entry->f) && check_for_target(s, entry) &&
          complete_arguments(s, entry, s->c->arena);
 }
 

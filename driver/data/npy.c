@@ -218,10 +218,8 @@ bool read_npy(Compiler *c, const char *path, Tensor *tensor) {
   enum { MAX_FILE_BITS = 46 };
   Arena scratch = arena_like(c->arena);
   Text file = {.arena = &scratch};
-  int failure = read_file(path, (size_t)1 << MAX_FILE_BITS, &file);
-  if (failure)
-    report_error(c->diagnostics, CODE_IO, NO_LOC, "cannot read `%s`: %s", path, strerror(failure));
-  bool sound = !failure && parse_npy(c, path, text_string(&file), file.length, tensor);
+  bool sound = read_file_or_report(c->diagnostics, path, (size_t)1 << MAX_FILE_BITS, &file) &&
+               parse_npy(c, path, text_string(&file), file.length, tensor);
   arena_free(&scratch);
   return sound;
 }

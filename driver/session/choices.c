@@ -70,11 +70,11 @@ static bool read_tuning(Reader *r, json_t *json, Tuning *tuning) {
       (needs && !json_is_array(needs)))
     return refuse(r, "has a malformed entry for `%s`", tuning->entry);
   const char *key = NULL;
-  json_object_foreach(sizes, key, value) {
+  json_object_foreach (sizes, key, value) {
     if (!json_is_integer(value)) return refuse(r, "has a size `%s` that is no integer", key);
     VEC_PUSH(r->c->arena, tuning->sizes, (SizeHint){kept(r, key), json_integer_value(value)});
   }
-  json_object_foreach(choices, key, value) {
+  json_object_foreach (choices, key, value) {
     Choice choice = {kept(r, key), choice_value(r, value)};
     if (!choice.value) return refuse(r, "has no name or number for `%s`", key);
     VEC_PUSH(r->c->arena, tuning->choices, choice);
@@ -124,10 +124,8 @@ bool parse_choices(Compiler *c, const char *path, const Text *file, const char *
 bool read_choices(Compiler *c, const char *path, const char *target, StringList entries,
                   TuningList *tunings) {
   Text file = {.arena = c->arena};
-  int failure = read_file(path, MAX_FILE_BYTES, &file);
-  if (failure)
-    report_error(c->diagnostics, CODE_IO, NO_LOC, "cannot read `%s`: %s", path, strerror(failure));
-  return !failure && parse_choices(c, path, &file, target, entries, tunings);
+  return read_file_or_report(c->diagnostics, path, MAX_FILE_BYTES, &file) &&
+         parse_choices(c, path, &file, target, entries, tunings);
 }
 
 static json_t *tuning_json(const Tuning *tuning) {

@@ -116,7 +116,8 @@ bool find_input_shapes(Session *s, const char *entry, InputShapeList *shapes) {
                    given->value);
       return false;
     }
-    if (input_mode(s, entry, given->name)) VEC_PUSH(arena, *shapes, shape);
+    if (is_position(given->name)) shape.name = NULL;
+    if (!shape.name || input_mode(s, entry, shape.name)) VEC_PUSH(arena, *shapes, shape);
   }
   return sound;
 }

@@ -104,7 +104,8 @@ static bool check_names(Session *s) {
   if (!s->entries.count || options->skip_unknown) return true;
   VEC_EACH (given, options->defines) check_name(s, &DEFINABLE, given->name);
   VEC_EACH (given, options->at) check_name(s, &SIZES, given->name);
-  VEC_EACH (given, options->shapes) check_name(s, &INPUTS, given->name);
+  VEC_EACH (given, options->shapes)
+    if (!is_position(given->name)) check_name(s, &INPUTS, given->name);
   VEC_EACH (given, options->values) check_name(s, &BINDABLE, given->name);
   VEC_EACH (name, options->keep) check_name(s, &OUTPUTS, *name);
   return !first_error(s);

@@ -39,6 +39,13 @@ int read_file(const char *path, size_t limit, Text *contents) {
   return failure;
 }
 
+bool read_file_or_report(Diagnostics *diagnostics, const char *path, size_t limit, Text *contents) {
+  int failure = read_file(path, limit, contents);
+  if (failure)
+    report_error(diagnostics, CODE_IO, NO_LOC, "cannot read `%s`: %s", path, strerror(failure));
+  return !failure;
+}
+
 int write_bytes(int file, const void *bytes, size_t length) {
   for (size_t done = 0; done < length;) {
     ssize_t put = write(file, (const char *)bytes + done, length - done);

@@ -1,6 +1,7 @@
 // Reading files, replacing them whole or not at all, and temporary folders.
 #pragma once
 
+#include "ir/support/diagnostics.h"
 #include "ir/support/text.h"
 
 #include <pthread.h>
@@ -8,6 +9,8 @@
 // Appends the file to `contents`; the path "-" is standard input. Returns 0 or an errno value,
 // which is EFBIG as soon as the file proves longer than `limit` bytes.
 int read_file(const char *path, size_t limit, Text *contents);
+// The same, with a failure reported as [io].
+bool read_file_or_report(Diagnostics *diagnostics, const char *path, size_t limit, Text *contents);
 
 // Writes all the bytes to an open file. Returns 0 or an errno value.
 int write_bytes(int file, const void *bytes, size_t length);

@@ -9,6 +9,7 @@ from harness.case import Case
 ROOT = Path(__file__).resolve().parents[2]
 
 os.environ.update(PKC_VERIFY_IR="1", JAX_PLATFORMS="cpu")
+os.environ.setdefault("PKC", str(ROOT / "build" / "pkc"))
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +21,7 @@ def root():
 @pytest.fixture(scope="session")
 def pkc_path():
     """The compiler. Its folder is the build tree."""
-    return Path(os.environ.get("PKC", ROOT / "build" / "pkc")).resolve()
+    return Path(os.environ["PKC"]).resolve()
 
 
 @pytest.fixture
