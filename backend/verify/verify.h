@@ -14,7 +14,8 @@ typedef struct Verdict {
 bool needs_model(Compiler *c, Function *entry);
 
 // `entry` is folded and unpruned, and was elaborated with `verifying`. `arguments` gives its sizes;
-// a param or table without a value is data. Reports a fault with its code and the interleaving that
-// shows it, a missing size as [size-needed], a search that was cut short as [limit], and a missing
-// `spin` or `cc` as [io]. True only if every search was complete and found nothing.
+// tables, and params with no value or default, are data. Reports a fault with its code and the
+// interleaving that shows it, a missing size as [size-needed], a search that was cut short as
+// [limit], and a missing `spin` or `cc` as [io]. True only if every search was complete and found
+// nothing.
 bool verify_model(Compiler *c, Function *entry, const Arguments *arguments, Verdict *verdict);
