@@ -18,7 +18,10 @@ target_compile_definitions(peak_commands PRIVATE PEAK_VERSION="${PROJECT_VERSION
 
 add_executable(pkc main.c)
 target_link_libraries(pkc PRIVATE peak_commands Threads::Threads)
-set_target_properties(pkc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# --mpi loads libpeak_mpi by name. The older kind of search path also serves a sanitizer's dlopen.
+set_target_properties(pkc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                      BUILD_RPATH $ORIGIN)
+target_link_options(pkc PRIVATE LINKER:--disable-new-dtags)
 add_library(pending STATIC pending.c)
 target_link_libraries(pending PRIVATE peak_options)
 target_link_libraries(pkc PRIVATE pending)

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FULL_STACK = 1 << 30, LEAST_STACK = 1 << 26, WATCHER_STACK = 1 << 18 };
+enum { FULL_STACK = 1 << 30, LEAST_STACK = 1 << 27, WATCHER_STACK = 1 << 18 };
 
 // Signals and allocation failures come with no context, so these two belong to the process.
 static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
@@ -30,6 +30,13 @@ static void out_of_memory(size_t bytes) {
     fprintf(stderr, "pkc: error[limit]: out of memory: %zu more bytes were needed\n", bytes);
   clean_up();
   _exit(EXIT_FAULT);
+}
+
+// Jansson would leave out whatever it cannot allocate, and go on.
+static void *allocate_for_json(size_t bytes) {
+  void *memory = malloc(bytes);
+  if (!memory) out_of_memory(bytes);
+  return memory;
 }
 
 // Ends by the same signal, so that a shell or `make` stops too.
@@ -97,9 +104,16 @@ static void *do_work(void *context) {
   return NULL;
 }
 
+// A limit on address space may rule out the full stack, which only huge sources need.
+static int start_worker(pthread_t *worker, Work *work) {
+  int failure = start_thread(worker, FULL_STACK, do_work, work);
+  return failure ? start_thread(worker, LEAST_STACK, do_work, work) : 0;
+}
+
 int main(int argc, char **argv) {
   static sigset_t interrupts;
   Arena arena = {.out_of_memory = out_of_memory};
+  json_set_alloc_funcs(allocate_for_json, free);
   fill_standard_streams();
   handle_signals(&interrupts);
   // Whatever we or the programs that we run put under TMPDIR goes with this folder.
@@ -108,12 +122,7 @@ int main(int argc, char **argv) {
   Work work = {{argc, argv, &arena, &writing}, EXIT_FAULT};
   pthread_t watcher, worker;
   int failure = start_thread(&watcher, WATCHER_STACK, watch_for_interrupt, &interrupts);
-  // A limit on address space may rule out the full stack, which only huge sources need.
-  for (size_t stack = FULL_STACK; !failure; stack /= 2) {
-    failure = start_thread(&worker, stack, do_work, &work);
-    if (!failure || stack == LEAST_STACK) break;
-    failure = 0;
-  }
+  if (!failure) failure = start_worker(&worker, &work);
   if (failure)
     fprintf(stderr, "pkc: error[limit]: cannot start a thread: %s\n", strerror(failure));
   else
