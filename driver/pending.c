@@ -4,11 +4,9 @@
 #include "backend/tpu/checks.h"
 #include "frontend/frontend.h"
 #include "ir/analysis/cost/cost.h"
-#include "ir/analysis/safety/safety.h"
 #include "ir/support/text.h"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #define WEAK __attribute__((weak))
-WEAK Function *prove_safe(Compiler *c, Function *f) { return f; }
 WEAK bool has_budgets(Compiler *c, Function *f) { return false; }
 WEAK int default_host_threads(void) { return 2; }
 WEAK StringList header_names(const Module *module, const char *entry) { return (StringList){0}; }
