@@ -9,7 +9,7 @@ foreach(folder frontend backend/interp backend/host/llvm)
 endforeach()
 
 add_subdirectory(reports)
-peak_component(cli FOLDER cli USES ir LIBRARIES PkgConfig::jansson)
+peak_component(cli FOLDER cli USES ir)
 peak_component(data FOLDER data USES ir)
 peak_component(session FOLDER session USES cli data frontend safety passes host interp tpu)
 peak_component(tuning FOLDER tuning USES session)

@@ -1,6 +1,6 @@
 #include "driver/cli/messages.h"
 
-#include "driver/cli/json.h"
+#include "ir/support/json.h"
 #include "ir/support/utf8.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // `pkc bench`: times each entry, and shows the cost model's estimate beside the time.
-#include "driver/cli/json.h"
+#include "ir/support/json.h"
 #include "driver/cli/progress.h"
 #include "driver/commands/commands.h"
 #include "driver/session/arguments.h"

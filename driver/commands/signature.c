@@ -1,6 +1,6 @@
 // `pkc signature`: describes each entry's C function, for programs that call built kernels. A
 // dimension is a number, the name of a size, or `[OPERATION, arguments...]` as the IR names them.
-#include "driver/cli/json.h"
+#include "ir/support/json.h"
 #include "driver/commands/commands.h"
 #include "driver/session/pipeline.h"
 

@@ -1,6 +1,6 @@
 // `pkc targets`: lists the targets, or prints one as a file that --target accepts.
 #include "backend/target/measure.h"
-#include "driver/cli/json.h"
+#include "ir/support/json.h"
 #include "driver/commands/commands.h"
 #include "driver/session/arguments.h"
 #include "driver/session/runner.h"

@@ -1,5 +1,5 @@
 // `pkc tune`: tries each entry's choices, prints how they fared, and writes the winners' file.
-#include "driver/cli/json.h"
+#include "ir/support/json.h"
 #include "driver/commands/commands.h"
 #include "driver/tuning/tuner.h"
 #include "ir/analysis/cost/cost.h"

@@ -1,6 +1,6 @@
 // `pkc verify`: model-checks copies and semaphores, and tests rules and alternatives by value.
 #include "backend/verify/verify.h"
-#include "driver/cli/json.h"
+#include "ir/support/json.h"
 #include "driver/cli/progress.h"
 #include "driver/commands/commands.h"
 #include "driver/tuning/equivalence.h"

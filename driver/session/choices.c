@@ -1,6 +1,6 @@
 #include "driver/session/choices.h"
 
-#include "driver/cli/json.h"
+#include "ir/support/json.h"
 #include "ir/support/files.h"
 #include "ir/support/spelling.h"
 

@@ -1,4 +1,4 @@
-#include "driver/cli/json.h"
+#include "ir/support/json.h"
 
 #include "ir/support/utf8.h"
 
