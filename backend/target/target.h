@@ -50,8 +50,7 @@ bool is_builtin_target(const char *name);
 Target *load_target(Compiler *c, const char *name, const HostCpu *cpu);
 // `origin` names the file in messages. Gives NULL after [input].
 Target *target_from_json(Compiler *c, const json_t *json, const char *origin);
-// The caller owns the result. Dump it with TARGET_JSON_FLAGS.
+// The caller owns the result.
 json_t *target_json(const Target *target);
-#define TARGET_JSON_FLAGS (JSON_INDENT(2) | JSON_REAL_PRECISION(15))
 // One line, for the list of targets.
 const char *target_summary(Arena *arena, const Target *target);

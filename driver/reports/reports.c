@@ -2,6 +2,7 @@
 #include "driver/reports/formats.h"
 
 #include "ir/analysis/cost/json.h"
+#include "ir/support/json.h"
 
 ReportFormat report_format_of(const char *path) {
   return ends_with(path, ".json")   ? REPORT_JSON
@@ -9,19 +10,11 @@ ReportFormat report_format_of(const char *path) {
                                     : REPORT_TEXT;
 }
 
-static int append_json(const char *bytes, size_t length, void *out) {
-  text_append(out, bytes, length);
-  return 0;
-}
-
 static void write_json_report(Text *out, const Report *report) {
   json_t *entries = json_array();
   VEC_EACH (cost, report->entries) json_array_append_new(entries, cost_json(*cost));
-  json_t *all =
-      json_pack("{s:i, s:s, s:o}", "format", 1, "target", report->target->name, "entries", entries);
-  json_dump_callback(all, append_json, out, TARGET_JSON_FLAGS);
-  text_put(out, "\n");
-  json_decref(all);
+  print_json(out, json_pack("{s:i, s:s, s:o}", "format", 1, "target", report->target->name,
+                            "entries", entries));
 }
 
 void write_report(Text *out, const Report *report, ReportFormat format) {

@@ -61,7 +61,7 @@ struct Ledger {
 Wide attoseconds(double seconds);
 void add_amount(Work *work, int measure, Wide amount);
 // `prices` may be NULL.
-void add_op(Arena *arena, Work *work, const Op *op, const Prices *prices);
+void add_op_work(Arena *arena, Work *work, const Op *op, const Prices *prices);
 // Adds `times` runs of the `chosen` measures of `work`.
 void record_work(Ledger *ledger, int place, const Work *work, MeasureSet chosen, Wide times,
                  Doubts doubts);

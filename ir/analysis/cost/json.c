@@ -1,16 +1,15 @@
 // Writes a cost as JSON. Later releases only add fields.
 #include "ir/analysis/cost/json.h"
 
-#include "ir/support/utf8.h"
+#include "ir/support/json.h"
 
 #include <math.h>
-#include <string.h>
 
 static json_t *figure_json(int64_t figure) {
   return figure == NO_FIGURE ? json_null() : json_integer(figure);
 }
 
-static json_t *scalar_json(Scalar scalar) {
+json_t *number_json(Scalar scalar) {
   if (scalar.elem == ELEM_BOOL) return json_boolean(scalar.bits);
   bool is_plain_integer =
       elem_is_integer(scalar.elem) && (scalar.elem != ELEM_U64 || scalar.bits <= INT64_MAX);
@@ -24,12 +23,12 @@ static void put_bindings(json_t *entry, const Cost *cost) {
   json_t *sizes = json_object(), *consts = json_object(), *types = json_object();
   for (int i = 0; i < cost->f->sizes.count; i++)
     json_object_set_new(sizes, cost->f->sizes.items[i].name,
-                        cost->sizes[i].known ? scalar_json(cost->sizes[i].value) : json_null());
+                        cost->sizes[i].known ? number_json(cost->sizes[i].value) : json_null());
   VEC_EACH (setting, cost->f->settings) {
     if (setting->kind == SETTING_TYPE)
       json_object_set_new(types, setting->name, json_string(elem_name(setting->value.elem)));
     else
-      json_object_set_new(consts, setting->name, scalar_json(setting->value));
+      json_object_set_new(consts, setting->name, number_json(setting->value));
   }
   json_object_set_new(entry, "sizes", sizes);
   json_object_set_new(entry, "consts", consts);
@@ -63,9 +62,8 @@ static json_t *lines_json(const Cost *cost) {
   json_t *list = json_array();
   VEC_EACH (line, cost->lines) {
     const char *path = line->source ? line->source->path : "";
-    json_array_append_new(list, json_pack("{s:s, s:i, s:o, s:o}", "file",
-                                          valid_utf8(&scratch, path, strlen(path)), "line",
-                                          line->line, "flops", figure_json(line->flops),
+    json_array_append_new(list, json_pack("{s:o, s:i, s:o, s:o}", "file", json_text(&scratch, path),
+                                          "line", line->line, "flops", figure_json(line->flops),
                                           "transcendentals", figure_json(line->transcendentals)));
   }
   arena_free(&scratch);

@@ -7,3 +7,5 @@
 
 // The caller owns the result.
 json_t *cost_json(const Cost *cost);
+// A float that JSON has no number for becomes "inf", "-inf" or "nan".
+json_t *number_json(Scalar scalar);

@@ -60,7 +60,7 @@ void add_amount(Work *work, int measure, Wide amount) {
   if (amount > 0) work->measures |= MEASURE_BIT(measure);
 }
 
-void add_op(Arena *arena, Work *work, const Op *op, const Prices *prices) {
+void add_op_work(Arena *arena, Work *work, const Op *op, const Prices *prices) {
   Figure figure;
   Wide amount = op_amount(op, &figure);
   if (amount > 0) {

@@ -228,7 +228,7 @@ static const Passage *build_passage(Finder *n, const Block *block) {
   VEC_EACH (each, block->ops) {
     const Op *op = *each;
     const Scope *scope = op->regions[0] ? map_get_pointer(&n->scopes, op) : NULL;
-    add_op(arena, &passage->work, op, n->all->prices);
+    add_op_work(arena, &passage->work, op, n->all->prices);
     if (scope ? !scope->visited : !is_stop(n->outline, op)) continue;
     Stop stop = scope ? build_scope_stop(n, scope) : (Stop){.op = op};
     VEC_PUSH(arena, passage->stops, stop);
