@@ -150,3 +150,7 @@ static int64_t mesh_extent(const Function *f, bool of_cores) {
 
 int64_t device_count(const Function *f) { return mesh_extent(f, false); }
 int64_t core_count(const Function *f) { return mesh_extent(f, true); }
+
+bool is_extern_argument(const Setting *setting) {
+  return setting->kind != SETTING_TYPE && elem_is_integer(setting->value.elem);
+}

@@ -39,3 +39,6 @@ bool block_uses(const Block *map, const Value *value);
 // The product of the mesh's device axes, and the length of its `core` axis; 1 when absent.
 int64_t device_count(const Function *f);
 int64_t core_count(const Function *f);
+
+// Whether an extern kernel gets this const or tune as an `int64_t` argument.
+bool is_extern_argument(const Setting *setting);

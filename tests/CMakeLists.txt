@@ -24,6 +24,7 @@ foreach(source IN LISTS unit_tests)
   cmake_path(GET folder FILENAME component)
   add_executable(${component}_${stem} ${source})
   target_link_libraries(${component}_${stem} PRIVATE peak_${component} PkgConfig::cmocka)
+  target_compile_definitions(${component}_${stem} PRIVATE PEAK_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
   peak_test(unit ${component}/${stem} ${component}_${stem})
 endforeach()
 
@@ -43,3 +44,5 @@ foreach(source IN LISTS python_tests)
   string(REGEX REPLACE "^test_" "" name ${stem})
   peak_test(python ${name} ${PEAK_TEST_PYTHON} -m pytest -q -p no:cacheprovider ${source})
 endforeach()
+
+add_subdirectory(fuzz)

@@ -1,0 +1,11 @@
+# A libFuzzer program for each reader, as READER:COMPONENT. They need Clang: see `./dev fuzz`.
+add_custom_target(fuzzers)
+foreach(pair source:frontend ir:ir npy:data choices:session target:target description:description)
+  string(REPLACE : ";" pair ${pair})
+  list(POP_FRONT pair reader component)
+  add_executable(fuzz_${reader} EXCLUDE_FROM_ALL ${reader}.c main.c)
+  target_link_libraries(fuzz_${reader} PRIVATE peak_${component})
+  target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz_${reader})
+endforeach()
+target_link_libraries(fuzz_source PRIVATE peak_safety peak_passes)

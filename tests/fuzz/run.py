@@ -1,0 +1,71 @@
+"""Runs each fuzzer from sound samples and from the inputs in findings/ that once broke it."""
+
+import argparse
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+HERE = Path(__file__).resolve().parent
+CASES = sorted((HERE.parent / "conformance").rglob("*.pk"))
+READERS = ("source", "ir", "npy", "choices", "target", "description")
+
+
+def write_samples(reader, pkc, folder):
+    def try_pkc(*words):
+        return subprocess.run([pkc, *words], capture_output=True, cwd=folder).stdout
+
+    if reader == "source":
+        for number, case in enumerate(CASES):
+            (folder / str(number)).write_bytes(re.sub(rb"(?m)^//.*\n", b"", case.read_bytes()))
+    elif reader in ("ir", "description"):
+        suffix = ".pkir" if reader == "ir" else ".json"
+        # A case that needs sizes, or that a TPU refuses, leaves no sample.
+        for number, case in enumerate(CASES):
+            target = "host" if reader == "ir" else "tpu-v5p"
+            try_pkc("build", case, "--target", target, "-o", f"{number}{suffix}")
+    elif reader == "npy":
+        for number, dtype in enumerate(["<f4", ">f8", "i2", "?", "V2", "u1", "f2"]):
+            with open(folder / str(number), "wb") as file:
+                array = np.zeros((2, 3, 2)[number % 3 :], dtype, order="CF"[number % 2])
+                np.lib.format.write_array(file, array, version=(1 + number % 3, 0))
+    elif reader == "choices":
+        sizes = [word for size in "MNK" for word in ("--at", f"{size}=512")]
+        try_pkc("tune", "std:linalg", "-k", "matmul", "--target", "tpu-v5e", *sizes, "-o", "tuned")
+    else:
+        for name in ("host", "tpu-v4", "tpu-7x"):
+            (folder / name).write_bytes(try_pkc("targets", name))
+    assert any(folder.iterdir()), f"no samples for {reader}"
+
+
+def fuzz(reader, options):
+    with tempfile.TemporaryDirectory() as folder:
+        write_samples(reader, options.pkc.resolve(), Path(folder))
+        found = options.build.resolve() / f"{reader}-"
+        limits = ["-max_len=20000", "-timeout=60", "-rss_limit_mb=4096", f"-seed={options.seed}"]
+        command = [options.build.resolve() / f"tests/fuzz/fuzz_{reader}", *limits, folder]
+        command += [f"-max_total_time={options.seconds}", f"-artifact_prefix={found}"]
+        command += HERE.glob(f"findings/{reader}")
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", cwd=folder)
+    print(
+        reader, done.stderr[-6000:] if done.returncode else done.stderr.splitlines()[-1], flush=True
+    )
+    return done.returncode == 0
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("readers", nargs="*", default=READERS, help=", ".join(READERS))
+    parser.add_argument("--seconds", type=int, default=600, help="for each reader")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--pkc", type=Path, default=Path("build/pkc"))
+    parser.add_argument("--build", type=Path, default=Path("build-fuzz"))
+    options = parser.parse_args()
+    sys.exit(sum(not fuzz(reader, options) for reader in options.readers))
+
+
+if __name__ == "__main__":
+    main()
