@@ -41,3 +41,18 @@ def case_of(pkc_path, tmp_path):
 def pkc(case_of):
     """`pkc(*args, status=0)` runs the compiler in `tmp_path`, and gives the finished process."""
     return case_of(Path("none.pk")).pkc
+
+
+@pytest.fixture(scope="session")
+def mesh_flags(pkc_path):
+    """`mesh_flags("mesh")` or `mesh_flags("mpi")` links a C program with that library."""
+
+    def flags(name):
+        library = pkc_path.parent / f"libpeak_{name}.so"
+        if not library.exists():
+            pytest.skip(f"{library.name} was not built")
+        # A program must carry the sanitizers that the library was built with.
+        sanitize = ["-fsanitize=address,undefined"] * (b"__asan_" in library.read_bytes())
+        return [f"-I{ROOT}/stdlib/runtime", library, f"-Wl,-rpath,{library.parent}", *sanitize]
+
+    return flags

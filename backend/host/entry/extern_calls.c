@@ -7,8 +7,7 @@ static void add_integers(Builder *b, ValueList *args, const Function *kernel, Va
   Arena *arena = b->c->arena;
   for (int i = 0; i < kernel->sizes.count; i++) VEC_PUSH(arena, *args, sizes[i]);
   VEC_EACH (setting, kernel->settings)
-    if (setting->kind != SETTING_TYPE && elem_is_integer(setting->value.elem))
-      VEC_PUSH(arena, *args, m_index(b, scalar_int(setting->value)));
+    if (is_extern_argument(setting)) VEC_PUSH(arena, *args, m_index(b, scalar_int(setting->value)));
 }
 
 static Value **sizes_of(Pass *pass, const Op *call) {

@@ -2,11 +2,11 @@
 // and all that must hold of the arguments, here and in each callee, becomes a REQUIRE.
 #include "backend/host/place/stages.h"
 #include "ir/calls.h"
-#include "ir/rewrite.h"
 
 typedef struct Flattener {
   Plan *plan;
   const Map *kernels;
+  Loops *loops;
   Map checked; // from a dimension, or an operation in one, to the block that has checked it
   int64_t operations;
   bool failed;
@@ -195,6 +195,12 @@ static bool flatten_op(Rewriter *r, const Op *op) {
     if (!f->failed) flatten_call(r, op);
     return !f->failed;
   case OP_DEVICE: flatten_device(r, op); return true;
+  case OP_FOR:
+    if (map_get_pointer(&f->loops->paired, op))
+      rewrite_trips_in_pairs(r, op);
+    else
+      map_put_pointer(&f->loops->sources, copy_nest(r, op, NULL), (void *)op);
+    return true;
   case OP_ASSERT:
     build_require(&r->b, mapped(r, op_arg(op, 0)), CODE_ASSERT, op->text);
     return true;
@@ -246,8 +252,9 @@ static void wrap_kernel(Rewriter *r) {
   program->body->results = call_kernel(r->context, r, &arguments)->results;
 }
 
-bool flatten(Plan *plan, Function *entry, const Map *kernels) {
-  Flattener f = {.plan = plan, .kernels = kernels, .checked = {.arena = plan->c->arena}};
+bool flatten(Plan *plan, Function *entry, const Map *kernels, Loops *loops) {
+  Flattener f = {
+      .plan = plan, .loops = loops, .kernels = kernels, .checked = {.arena = plan->c->arena}};
   Rewriter r = start_rewrite(plan->c, entry, flatten_op, &f);
   plan->program = r.b.f;
   plan->program->kind = FUNCTION_PROGRAM;

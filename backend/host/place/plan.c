@@ -94,10 +94,7 @@ static void number_buffers(Plan *plan) {
   for (int i = 0; i < plan->buffers.count; i++) plan->buffers.items[i]->buffer = i;
 }
 
-Plan *plan_entry(Compiler *c, Function *entry, const Map *kernels) {
-  Plan *plan = NEW(c->arena, Plan);
-  *plan = (Plan){.c = c, .sites = {.arena = c->arena}};
-  if (!flatten(plan, entry, kernels)) return NULL;
+static Timeline share_memory(Plan *plan) {
   Timeline timeline = trace_lifetimes(plan);
   merge_homes(plan, &timeline);
   for (int id = 0; id < plan->program->value_count; id++) {
@@ -106,9 +103,27 @@ Plan *plan_entry(Compiler *c, Function *entry, const Map *kernels) {
       home->hull = (Span){home->live.items[0].first, VEC_LAST(home->live).last};
   }
   embed_parts(plan, &timeline);
+  return timeline;
+}
+
+static Plan *plan_with(Compiler *c, Function *entry, const Map *kernels, Loops *loops) {
+  Plan *plan = NEW(c->arena, Plan);
+  *plan = (Plan){.c = c, .sites = {.arena = c->arena}};
+  if (!flatten(plan, entry, kernels, loops)) return NULL;
+  Timeline timeline = share_memory(plan);
+  if (!loops->paired.count) {
+    VEC_EACH (event, timeline.moves)
+      if (copies_each_trip(plan, event))
+        map_put_pointer(&loops->paired, map_get_pointer(&loops->sources, event->scope->op), plan);
+    if (loops->paired.count) return plan_with(c, entry, kernels, loops);
+  }
   VEC_EACH (event, timeline.moves) stage_moves(plan, event);
   number_buffers(plan);
   return plan;
+}
+
+Plan *plan_entry(Compiler *c, Function *entry, const Map *kernels) {
+  return plan_with(c, entry, kernels, &(Loops){{.arena = c->arena}, {.arena = c->arena}});
 }
 
 // A move's two sides meet within one operation, so its two ticks count as one.

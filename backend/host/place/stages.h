@@ -2,9 +2,15 @@
 #pragma once
 
 #include "backend/host/place/plan.h"
+#include "ir/rewrite.h"
+
+typedef struct Loops {
+  Map sources; // from a FOR of the flat program to the one that it was made from
+  Map paired;  // the sources whose trips go in pairs
+} Loops;
 
 // Makes `plan->program`, and the sites of its calls. False after reporting an error.
-bool flatten(Plan *plan, Function *entry, const Map *kernels);
+bool flatten(Plan *plan, Function *entry, const Map *kernels, Loops *loops);
 
 // A block, in ticks.
 typedef struct Scope {
@@ -46,6 +52,10 @@ Timeline trace_lifetimes(Plan *plan);
 void merge_homes(Plan *plan, const Timeline *timeline);
 // Has arrays made straight in the slices that they are inserted into.
 void embed_parts(Plan *plan, const Timeline *timeline);
+
+// Whether this is the end of a small loop, with a copy that rewrite_trips_in_pairs may remove.
+bool copies_each_trip(const Plan *plan, const Event *event);
+void rewrite_trips_in_pairs(Rewriter *r, const Op *loop);
 
 Home *new_home(Plan *plan, Value *shape, Site *site, int depth);
 Home *outermost_home(Home *home);
