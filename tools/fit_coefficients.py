@@ -115,7 +115,8 @@ class Problem:
         peaks = [round(i * (GRID_POINTS - 1) / count) for i in range(count + 1)]
         while True:
             rows = [
-                [self.xs[p] ** k for k in range(count)] + [(-1) ** i / self.weights[p], self.targets[p]]
+                [self.xs[p] ** k for k in range(count)]
+                + [(-1) ** i / self.weights[p], self.targets[p]]
                 for i, p in enumerate(peaks)
             ]
             *coefficients, level = solve(rows)
@@ -169,15 +170,36 @@ def shared_polynomials(suffix: str) -> Iterator[str]:
     problems = [
         ("EXP", "exp(r) = P(r)", Problem(Decimal.exp, -reach, reach, [1]), 1.6),
         ("EXP2", "exp2(r) = P(r)", Problem(lambda r: (r * LN2).exp(), -0.5, 0.5, [1]), 1.6),
-        ("EXPM1", "expm1(r) = r + r^2 P(r)",
-         Problem(lambda r: (r.exp() - 1 - r) / r**2, -reach, reach, weight=lambda r: r**2 / (r.exp() - 1)), 0.3),
-        ("SIN", "sin(r) = r + r^3 P(r^2)",
-         Problem(lambda z: (sin(z.sqrt()) / z.sqrt() - 1) / z, 0, square, weight=lambda z: z), 0.3),
+        (
+            "EXPM1",
+            "expm1(r) = r + r^2 P(r)",
+            Problem(
+                lambda r: (r.exp() - 1 - r) / r**2,
+                -reach,
+                reach,
+                weight=lambda r: r**2 / (r.exp() - 1),
+            ),
+            0.3,
+        ),
+        (
+            "SIN",
+            "sin(r) = r + r^3 P(r^2)",
+            Problem(lambda z: (sin(z.sqrt()) / z.sqrt() - 1) / z, 0, square, weight=lambda z: z),
+            0.3,
+        ),
         ("COS", "cos(r) = P(r^2)", Problem(lambda z: cos(z.sqrt()), 0, square, [1]), 0.3),
-        ("ERF", "erf(x) = x + x P(x^2)",
-         Problem(lambda z: erf(z.sqrt()) / z.sqrt() - 1, 0, 1, weight=lambda _: Decimal("1.1")), 1.0),
-        ("LOG2_ERFC", "erf(x) = 1 - exp2(P(x - 1))",
-         Problem(lambda t: (1 - erf(1 + t)).ln() / LN2, 0, top - 1, weight=erfc_weight), 1.0),
+        (
+            "ERF",
+            "erf(x) = x + x P(x^2)",
+            Problem(lambda z: erf(z.sqrt()) / z.sqrt() - 1, 0, 1, weight=lambda _: Decimal("1.1")),
+            1.0,
+        ),
+        (
+            "LOG2_ERFC",
+            "erf(x) = 1 - exp2(P(x - 1))",
+            Problem(lambda t: (1 - erf(1 + t)).ln() / LN2, 0, top - 1, weight=erfc_weight),
+            1.0,
+        ),
     ]
     for name, formula, problem, ulps in problems:
         yield polynomial(f"{name}_{suffix}", formula, problem, ulps * unit)
@@ -185,13 +207,17 @@ def shared_polynomials(suffix: str) -> Iterator[str]:
 
 def logarithms() -> Iterator[str]:
     series = "log((1 + s) / (1 - s))"
-    direct = Problem(lambda f: ((1 + f).ln() - f) / f**2, -0.25, 0.5, weight=lambda f: f**2 / (1 + f).ln())
+    direct = Problem(
+        lambda f: ((1 + f).ln() - f) / f**2, -0.25, 0.5, weight=lambda f: f**2 / (1 + f).ln()
+    )
     yield polynomial("LOG_F32", "log(1 + f) = f + f^2 P(f)", direct, 2.0**-24)
     odd = Problem(lambda z: (log_series(z) - 2) / z, 0, 0.04, weight=lambda z: z / 2)
     yield polynomial("LOG_F64", f"{series} = 2s + s^3 P(s^2)", odd, 2.0**-54)
     binary = Problem(lambda z: log_series(z) / LN2, 0, 0.04)
     yield polynomial("POW_LOG2_F32", f"{series} / log(2) = s P(s^2), in f64", binary, 2.0**-32)
-    tail = Problem(lambda z: (log_series(z) - 2 - 2 * z / 3) / z**2, 0, 0.04, weight=lambda z: z * z / 2)
+    tail = Problem(
+        lambda z: (log_series(z) - 2 - 2 * z / 3) / z**2, 0, 0.04, weight=lambda z: z * z / 2
+    )
     yield polynomial("POW_LOG_F64", f"{series} = 2s + 2/3 s^3 + s^5 P(s^2)", tail, 2.0**-65)
 
 

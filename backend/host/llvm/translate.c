@@ -4,7 +4,10 @@
 #include <string.h>
 
 // LLVM's optimisers take more than linear time, so a function of more values goes without them.
-enum { MAX_OPTIMIZED_VALUES = 60000 };
+// So does what is left of code generation, in the length of a block.
+enum { MAX_OPTIMIZED_VALUES = 40000, MAX_UNOPTIMIZED_BLOCK = 256 };
+
+static bool is_huge(const Function *f) { return f->value_count > MAX_OPTIMIZED_VALUES; }
 
 static void translate_block(Translator *t, const Block *block);
 
@@ -199,6 +202,11 @@ static void translate_block(Translator *t, const Block *block) {
   VEC_EACH (op, block->ops) {
     LLVMValueRef result = translate_op(t, *op);
     if (result) t->values[op_result(*op)->id] = result;
+    if (t->is_huge && (op + 1 - block->ops.items) % MAX_UNOPTIMIZED_BLOCK == 0) {
+      LLVMBasicBlockRef more = new_label(t, "more");
+      LLVMBuildBr(t->builder, more);
+      continue_at(t, more);
+    }
   }
 }
 
@@ -218,9 +226,8 @@ static void declare_function(const Translator *t, const Definition *definition) 
   LLVMValueRef function =
       LLVMAddFunction(t->module, f->name, function_type(t, &f->body->params, &f->body->results));
   if (!is_exported(linkage)) LLVMSetLinkage(function, LLVMInternalLinkage);
-  bool is_huge = f->value_count > MAX_OPTIMIZED_VALUES;
-  if (is_huge) set_flag(t, function, "optnone");
-  if (is_huge || linkage != LINKAGE_LOCAL) set_flag(t, function, "noinline");
+  if (is_huge(f)) set_flag(t, function, "optnone");
+  if (is_huge(f) || linkage != LINKAGE_LOCAL) set_flag(t, function, "noinline");
   set_flag(t, function, "nounwind");
   set_option(function, "target-cpu", baseline_cpu_name(t->cpu->architecture));
   if (linkage == LINKAGE_PORTABLE || linkage == LINKAGE_LOCAL_PORTABLE) return;
@@ -233,6 +240,7 @@ static void declare_function(const Translator *t, const Definition *definition) 
 static void translate_function(Translator *t, const Function *f) {
   const Block *body = f->body;
   t->function = LLVMGetNamedFunction(t->module, f->name);
+  t->is_huge = is_huge(f);
   t->values = NEW_ARRAY(t->arena, LLVMValueRef, f->value_count);
   for (int i = 0; i < body->params.count; i++) {
     const Value *param = body->params.items[i];

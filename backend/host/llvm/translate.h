@@ -16,6 +16,7 @@ typedef struct Translator {
   // Of the function at hand.
   LLVMValueRef function;
   LLVMValueRef *values; // by id
+  bool is_huge;
 } Translator;
 
 // translate.c: functions and control flow.
