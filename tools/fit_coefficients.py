@@ -63,7 +63,7 @@ def log_series(z: Decimal) -> Decimal:
 def solve(rows: list[list[Decimal]]) -> list[Decimal]:
     """Solves linear equations, each with its right side last."""
     for column in range(len(rows)):
-        best = max(range(column, len(rows)), key=lambda i: abs(rows[i][column]))  # noqa: B023
+        best = max(range(column, len(rows)), key=lambda i: abs(rows[i][column]))
         rows[column], rows[best] = rows[best], rows[column]
         pivot = rows[column] = [value / rows[column][column] for value in rows[column]]
         for i, row in enumerate(rows):
@@ -245,16 +245,18 @@ def turns_per_radian() -> str:
         context.prec = 420
         bits = int(2 ** (LIMB_BITS * (count - 2)) / (2 * compute_pi()))
     limbs = (bits >> LIMB_BITS * i & (1 << LIMB_BITS) - 1 for i in reversed(range(count)))
+    listed = ", ".join(f"{limb:#09x}" for limb in limbs)
     return (
         "// The bits of 1 / (2 pi), from two limbs before the point.\n"
         f"enum {{ LIMB_BITS = {LIMB_BITS} }};\n"
-        f"static const int64_t TURNS_PER_RADIAN[] = {{{', '.join(f'{limb:#09x}' for limb in limbs)}}};"
+        f"static const int64_t TURNS_PER_RADIAN[] = {{{listed}}};"
     )
 
 
 def main() -> None:
     sections = [
-        "// Written by tools/fit_coefficients.py. Polynomials are from the constant term up, and their\n"
+        "// Written by tools/fit_coefficients.py. Polynomials are from the constant term up, "
+        "and their\n"
         "// errors are relative, before any rounding.\n#pragma once\n\n#include <stdint.h>",
         *shared_polynomials("F32"),
         *shared_polynomials("F64"),
