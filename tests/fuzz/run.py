@@ -1,6 +1,7 @@
 """Runs each fuzzer from sound samples and from the inputs in findings/ that once broke it."""
 
 import argparse
+import json
 import re
 import subprocess
 import sys
@@ -33,8 +34,11 @@ def write_samples(reader, pkc, folder):
                 array = np.zeros((2, 3, 2)[number % 3 :], dtype, order="CF"[number % 2])
                 np.lib.format.write_array(file, array, version=(1 + number % 3, 0))
     elif reader == "choices":
-        sizes = [word for size in "MNK" for word in ("--at", f"{size}=512")]
-        try_pkc("tune", "std:linalg", "-k", "matmul", "--target", "tpu-v5e", *sizes, "-o", "tuned")
+        need = {"symbol": "f", "arguments": [512, 1], "bytes": 4096}
+        entry = {"name": "matmul", "sizes": {"M": 512}, "workspaces": [need]}
+        entry["choices"] = {"BM": 128, "f(y)/ON": True, "GAIN": 0.5, "choose(y)": "f"}
+        choices = {"format": 1, "target": "tpu-v5e", "entries": [entry]}
+        (folder / "choices").write_text(json.dumps(choices))
     else:
         for name in ("host", "tpu-v4", "tpu-7x"):
             (folder / name).write_bytes(try_pkc("targets", name))
