@@ -1,27 +1,16 @@
 // `pkc signature`: describes each entry's C function, for programs that call built kernels. A
 // dimension is a number, the name of a size, or `[OPERATION, arguments...]` as the IR names them.
-#include "ir/support/json.h"
 #include "driver/commands/commands.h"
 #include "driver/session/pipeline.h"
-
-#include <math.h>
+#include "ir/analysis/cost/json.h"
+#include "ir/support/json.h"
 
 // Past this many operations a dimension is null, since shared parts are written out each time.
 enum { MAX_EXPRESSION_OPERATIONS = 4096 };
 
-// What JSON has no number for is a string, as `inf` or `18446744073709551615`.
-static json_t *scalar_json(Arena *arena, Scalar scalar) {
-  if (scalar.elem == ELEM_BOOL) return json_boolean(scalar.bits);
-  bool is_float = elem_is_float(scalar.elem);
-  if (is_float && isfinite(scalar_float(scalar))) return json_real(scalar_float(scalar));
-  if (is_float || (scalar.elem == ELEM_U64 && scalar_int(scalar) < 0))
-    return json_string(scalar_text(arena, scalar));
-  return json_integer(scalar_int(scalar));
-}
-
 // NULL for what is more than integer arithmetic and comparisons on the sizes.
-static json_t *expression_json(Arena *arena, const Function *f, const Value *value, int *room) {
-  if (is_constant(value)) return scalar_json(arena, value->constant);
+static json_t *expression_json(const Function *f, const Value *value, int *room) {
+  if (is_constant(value)) return number_json(value->constant);
   VEC_EACH (size, f->sizes)
     if (size->value == value) return json_string(size->name);
   Elem elem = value->type->elem;
@@ -30,19 +19,19 @@ static json_t *expression_json(Arena *arena, const Function *f, const Value *val
     return NULL;
   json_t *list = json_pack("[s]", op_info(op->code)->name);
   VEC_EACH (argument, op->args) {
-    if (json_array_append_new(list, expression_json(arena, f, *argument, room)) == 0) continue;
+    if (json_array_append_new(list, expression_json(f, *argument, room)) == 0) continue;
     json_decref(list);
     return NULL;
   }
   return list;
 }
 
-static json_t *operand_json(Arena *arena, const Function *f, const Operand *operand) {
+static json_t *operand_json(const Function *f, const Operand *operand) {
   const Type *type = operand->value->type;
   json_t *dims = json_array();
   for (int axis = 0; axis < type->rank; axis++) {
     int room = MAX_EXPRESSION_OPERATIONS;
-    json_t *length = expression_json(arena, f, operand->value->dims[axis], &room);
+    json_t *length = expression_json(f, operand->value->dims[axis], &room);
     json_array_append_new(dims, length ? length : json_null());
   }
   return json_pack("{ss ss ss so sb sb}", "name", operand->name, "mode",
@@ -51,7 +40,7 @@ static json_t *operand_json(Arena *arena, const Function *f, const Operand *oper
                    (operand->mode & MODE_OUT) != 0);
 }
 
-static json_t *entry_json(Arena *arena, const Function *f) {
+static json_t *entry_json(const Function *f) {
   json_t *sizes = json_array(), *settings = json_object(), *params = json_array();
   json_t *mesh = json_array(), *operands = json_array();
   VEC_EACH (size, f->sizes) {
@@ -62,9 +51,9 @@ static json_t *entry_json(Arena *arena, const Function *f) {
   VEC_EACH (setting, f->settings)
     json_object_set_new(settings, setting->name,
                         setting->kind == SETTING_TYPE ? json_string(elem_name(setting->value.elem))
-                                                      : scalar_json(arena, setting->value));
+                                                      : number_json(setting->value));
   VEC_EACH (param, f->params) {
-    json_t *fallback = param->fallback ? scalar_json(arena, param->fallback->constant) : NULL;
+    json_t *fallback = param->fallback ? number_json(param->fallback->constant) : NULL;
     json_array_append_new(params,
                           json_pack("{ss ss so?}", "name", param->name, "type",
                                     elem_name(param->value->type->elem), "default", fallback));
@@ -72,7 +61,7 @@ static json_t *entry_json(Arena *arena, const Function *f) {
   VEC_EACH (axis, f->mesh)
     json_array_append_new(mesh, json_pack("{ss sI sb}", "name", axis->name, "length",
                                           (json_int_t)axis->length, "core", axis->is_core));
-  VEC_EACH (operand, f->operands) json_array_append_new(operands, operand_json(arena, f, operand));
+  VEC_EACH (operand, f->operands) json_array_append_new(operands, operand_json(f, operand));
   return json_pack("{so so so so so}", "sizes", sizes, "settings", settings, "params", params,
                    "mesh", mesh, "operands", operands);
 }
@@ -100,7 +89,7 @@ void signature_command(Session *s) {
     Entry entry;
     if (!new_request(s, *name, &request)) continue;
     request.checking = !s->options->shapes.count;
-    json_t *call = compile_request(s, &request, &entry) ? entry_json(arena, entry.f) : NULL;
+    json_t *call = compile_request(s, &request, &entry) ? entry_json(entry.f) : NULL;
     json_array_append_new(entries, json_pack("{ss so so?}", "name", *name, "declares",
                                              declarations_json(s->module, *name), "call", call));
   }

@@ -38,7 +38,7 @@ static bool query_need(Session *s, const Reached *call, ExternNeedList *needs) {
     VEC_PUSH(s->c->arena, need.arguments, scalar_int(call->arguments.sizes[i].value));
   }
   VEC_EACH (setting, kernel->settings)
-    if (setting->kind != SETTING_TYPE && elem_is_integer(setting->value.elem))
+    if (is_extern_argument(setting))
       VEC_PUSH(s->c->arena, need.arguments, scalar_int(setting->value));
   if (!query_extern_workspace(s->c, &s->host, kernel, &call->arguments, &need.bytes)) return false;
   VEC_PUSH(s->c->arena, *needs, need);

@@ -1,10 +1,11 @@
-"""Peak works outside its checkout: installed and then moved, from the .deb, and by FetchContent."""
+"""Peak works outside its checkout: installed and moved, as a .deb or wheel, and fetched."""
 
 import json
 import os
 import re
 import shlex
 import subprocess
+import sys
 
 import pytest
 
@@ -160,13 +161,30 @@ def test_the_deb_names_its_dependencies_and_runs(pkc_path, app, tmp_path):
     assert said.startswith("y: f32[5]")
 
 
-def test_fetch_content(root, app):
-    if not (root / ".git").exists():
-        pytest.skip("the source tree is not a git repository")
-    commit = sh("git", "rev-parse", "HEAD", cwd=root).strip()
+@pytest.fixture
+def commit(root):
+    """For the tests that clone the repository and build all of Peak again, which takes minutes."""
+    if not os.environ.get("PEAK_SLOW_TESTS"):
+        pytest.skip("set PEAK_SLOW_TESTS=1 to build Peak from its git repository")
+    return sh("git", "rev-parse", "HEAD", cwd=root).strip()
+
+
+def test_fetch_content(root, commit, app):
     find = f"""include(FetchContent)
                FetchContent_Declare(Peak GIT_REPOSITORY "file://{root}" GIT_TAG {commit})
                FetchContent_MakeAvailable(Peak)"""
     configure(app, "SOURCES scale.pk", "-G", "Ninja", "-DPEAK_SHARED_LLVM=ON", find=find)
     build(app)
     assert sh(app / "build/app") == "6"
+
+
+def test_a_wheel_made_from_git_brings_its_own_pkc(root, commit, app, tmp_path):
+    sh(sys.executable, "-m", "venv", tmp_path / "env")
+    python = tmp_path / "env/bin/python"
+    alone = {"cwd": app, "PYTHONPATH": "", "PKC": ""}
+    sh(python, "-m", "pip", "wheel", "--no-deps", f"git+file://{root}@{commit}", **alone)
+    sh(python, "-m", "pip", "install", *app.glob("peak-*.whl"), **alone)
+    script = """import numpy, peak
+print(peak.compile("scale.pk").scale(numpy.float32([1, 2, 3])))"""
+    assert sh(python, "-c", script, XDG_CACHE_HOME=str(tmp_path), **alone) == "[2. 4. 6.]\n"
+    assert sh(tmp_path / "env/bin/pkc", "--version", **alone).startswith("pkc ")
