@@ -3,6 +3,7 @@
 #include "backend/host/llvm/target.h"
 #include "ir/support/spelling.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 void refuse_name(Session *s, const char *message, const char *name, StringList known,
@@ -140,10 +141,22 @@ Diagnostic *first_error(const Session *s) {
   return NULL;
 }
 
+static bool is_source_file(const Session *s, const char *path) {
+  StringList sources = s->module ? module_files(s->module) : (StringList){0};
+  struct stat output, source;
+  if (stat(path, &output) != 0 || !S_ISREG(output.st_mode)) return false;
+  VEC_EACH (name, sources)
+    if (stat(*name, &source) == 0 && source.st_dev == output.st_dev &&
+        source.st_ino == output.st_ino)
+      return true;
+  return false;
+}
+
 void add_file(Session *s, NewFile file) {
+  const char *fault = is_source_file(s, file.path) ? "an output would replace the source" : NULL;
   VEC_EACH (other, s->files)
     if (same_string(other->path, file.path) && !starts_with(file.path, "/dev/"))
-      report_error(s->c->diagnostics, CODE_USAGE, NO_LOC, "two outputs would be written to `%s`",
-                   file.path);
+      fault = "two outputs would be written to";
+  if (fault) report_error(s->c->diagnostics, CODE_USAGE, NO_LOC, "%s `%s`", fault, file.path);
   VEC_PUSH(s->c->arena, s->files, file);
 }
