@@ -35,7 +35,7 @@ typedef struct HostEntry HostEntry;
 typedef struct HostRanks HostRanks;
 
 // Compiles what `build` would, and loads it. NULL on failure.
-HostEntry *load_host_entry(Compiler *c, const HostOptions *options, Function *entry);
+HostEntry *load_host_entry(Compiler *c, const HostOptions *options, Function *f);
 void unload_host_entry(HostEntry *entry);
 // Calls it, with 0 threads for the default, and with a thread for each device of a mesh. The
 // workspace and the devices are kept, so further calls cost only their own time.

@@ -130,8 +130,9 @@ typedef struct PkGridSize {
 } PkGridSize;
 
 typedef int (*PkMeasureGrid)(const PkSlot *frame, PkGridSize *size, PkFailure *failure);
+// `resumes` says that `memory` is as this launch's last range on this thread left it.
 typedef int (*PkRunChains)(const PkSlot *frame, char *memory, int64_t first, int64_t end,
-                           PkFailure *failure);
+                           PkFailure *failure, int64_t resumes);
 
 // A frame ends in the operands' pointers, and then their byte counts.
 typedef struct PkKernel {

@@ -20,7 +20,7 @@ static int run_chain(const MeshWork *work, PkCore *core, int64_t index) {
   int status = work->launch->measure(frame, &size, &core->failure);
   if (status != PK_OK) return status;
   if (pk_has_steps(size))
-    return work->launch->run(frame, core->memory.start, 0, size.chains, &core->failure);
+    return work->launch->run(frame, core->memory.start, 0, size.chains, &core->failure, false);
   if (index == 0) pk_zero_outputs(kernel, frame);
   return PK_OK;
 }

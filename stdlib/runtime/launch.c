@@ -37,13 +37,14 @@ static void record_failure(Work *work, int64_t first, int status, const PkFailur
   work->is_locked = false;
 }
 
-static void run_share(Work *work, Share *share, char *memory) {
+static void run_share(Work *work, Share *share, char *memory, bool *resumes) {
   int64_t first = atomic_load_explicit(&share->next, memory_order_relaxed);
   while (first < share->end && first < work->failed_at) {
     int64_t end = first + pk_max((share->end - first) / 2, 1);
     if (!atomic_compare_exchange_weak(&share->next, &first, end)) continue;
     PkFailure failure;
-    int status = work->run(work->frame, memory, first, end, &failure);
+    int status = work->run(work->frame, memory, first, end, &failure, *resumes);
+    *resumes = status == PK_OK;
     if (status != PK_OK) record_failure(work, first, status, &failure);
     first = end;
   }
@@ -53,8 +54,9 @@ static void run_worker(void *argument, int64_t worker) {
   Work *work = argument;
   if (worker >= work->workers) return;
   char *memory = work->memory + worker * work->memory_stride;
-  for (int64_t i = worker; i < work->workers; i++) run_share(work, &work->shares[i], memory);
-  for (int64_t i = 0; i < worker; i++) run_share(work, &work->shares[i], memory);
+  bool resumes = false;
+  for (int64_t i = 0; i < work->workers; i++)
+    run_share(work, &work->shares[(worker + i) % work->workers], memory, &resumes);
 }
 
 static int run_on_team(PkCall *call, const PkLaunch *launch, const PkSlot *frame, int64_t chains,
@@ -85,7 +87,7 @@ static int run_grid(PkCall *call, const PkLaunch *launch, const PkSlot *frame, P
   if (workers > 1 && launch->memory_bytes)
     workers = pk_min(workers, call->thread_memory_bytes / launch->memory_bytes);
   if (workers > 1) return run_on_team(call, launch, frame, size.chains, workers, cycles);
-  return launch->run(frame, call->thread_memory, 0, size.chains, &call->failure);
+  return launch->run(frame, call->thread_memory, 0, size.chains, &call->failure, false);
 }
 
 void pk_zero_outputs(const PkKernel *kernel, const PkSlot *frame) {
