@@ -10,6 +10,7 @@ import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import native
 from contest import Case, Launch, Suite, check, race
 
 # The module of each suite. They are imported late, since some are slow to load.
@@ -69,23 +70,24 @@ def measure_rates(folder: Path) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}; default: all"
-    )
+    names = [*SUITES, "native"]
+    parser.add_argument("suites", nargs="*", default=names, help=f"of {', '.join(names)}")
     parser.add_argument("--only", default="", metavar="REGEX", help="the cases whose names match")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--no-estimates", action="store_true", help="skip the cost model's column")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the times here")
     options = parser.parse_args()
-    if unknown := set(options.suites) - set(SUITES):
+    if unknown := set(options.suites) - set(names):
         parser.error(f"no such suite: {', '.join(sorted(unknown))}")
     os.environ["JAX_PLATFORMS"] = "cpu"
     importlib.import_module("peers").keep_freed_memory()
     with tempfile.TemporaryDirectory() as folder:
         rates = None if options.no_estimates else measure_rates(Path(folder))
-        results = [
-            r for suite in options.suites or SUITES for r in run_suite(suite, options, rates)
-        ]
+        suites = [suite for suite in options.suites if suite in SUITES]
+        results = [result for suite in suites for result in run_suite(suite, options, rates)]
+    if "native" in options.suites:
+        print()
+        native.main()
     if options.json:
         options.json.write_text(json.dumps([asdict(result) for result in results], indent=1) + "\n")
 
