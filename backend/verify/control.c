@@ -36,7 +36,8 @@ void leave_traced_loop(Tracer *t) {
 
 Undecided begin_undecided(Tracer *t, const Op *op, const Value *data) {
   Undecided before = {t->undecided, t->undecided_by};
-  if (data) t->undecided = op, t->undecided_by = data;
+  t->undecided = op;
+  t->undecided_by = data;
   return before;
 }
 

@@ -7,7 +7,7 @@
 
 enum { MAX_OUTCOMES = 256 };
 
-bool is_replaying(const Tracer *t) { return t->polls_made < t->path.outcomes.count; }
+static bool is_replaying(const Tracer *t) { return t->polls_made < t->path.outcomes.count; }
 
 static const char *step_text(Tracer *t) {
   if (t->step) return t->step;
@@ -262,10 +262,7 @@ static bool run_synchronising(Tracer *t, const Part *part) {
 
 bool trace_effect(Tracer *t, const Part *part) {
   const Op *op = part->op;
-  TypeRule rule = op_info(op->code)->rule;
-  if (rule == RULE_COPY || rule == RULE_WAIT_BYTES || rule == RULE_SEMAPHORE ||
-      rule == RULE_SEM_READ)
-    return run_synchronising(t, part);
+  if (synchronises(op->code)) return run_synchronising(t, part);
   if (op->code == OP_LOAD || op->code == OP_PRETEND || op->code == OP_STORE)
     touch_arg(t, op, 0, op->code == OP_STORE);
   if (op->code == OP_RELEASE)

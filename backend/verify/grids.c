@@ -118,7 +118,8 @@ static bool run_axes(Walk *walk, int first) {
   enter_traced_loop(t, axis->index);
   for (int64_t index = from; index < to; index++) {
     set_traced_index(t, axis->index, known_index(index));
-    if (++t->model->work, is_too_large(t->model) || !run_axes(walk, first + 1)) return false;
+    t->model->work++;
+    if (is_too_large(t->model) || !run_axes(walk, first + 1)) return false;
   }
   leave_traced_loop(t);
   return true;

@@ -11,13 +11,15 @@ typedef struct Outliner {
   int position;
 } Outliner;
 
-static bool synchronises(OpCode code) {
+bool synchronises(OpCode code) {
   TypeRule rule = op_info(code)->rule;
   return rule == RULE_COPY || rule == RULE_WAIT_BYTES || rule == RULE_SEMAPHORE ||
-         rule == RULE_SEM_READ || code == OP_PIPELINE;
+         rule == RULE_SEM_READ;
 }
 
-static void find_synchronising(Op *op, void *found) { *(bool *)found |= synchronises(op->code); }
+static void find_synchronising(Op *op, void *found) {
+  *(bool *)found |= synchronises(op->code) || op->code == OP_PIPELINE;
+}
 
 bool has_interleavings(Arena *arena, const Function *f) {
   bool found = false;
@@ -178,6 +180,7 @@ static bool is_seed(const Outline *outline, const Op *op) {
   case OP_CALL: return has_interleavings(outline->arena, op->callee);
   case OP_SEM_READ: return false; // it matters only through what it decides
   case OP_GRID:
+  case OP_PIPELINE:
   case OP_ASSERT:
   case OP_REQUIRE: return true;
   default: return synchronises(op->code);

@@ -38,6 +38,8 @@ typedef struct Outline {
 
 Outline *outline_function(Arena *arena, const Function *f);
 
+// Whether it is a copy, or uses a semaphore.
+bool synchronises(OpCode code);
 // Whether the function or a callee has anything to interleave.
 bool has_interleavings(Arena *arena, const Function *f);
 // Whether the model follows this window's blocks.

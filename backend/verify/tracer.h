@@ -98,7 +98,6 @@ Memory *memory_behind(Tracer *t, const Value *root, int owner);
 
 // events.c
 
-bool is_replaying(const Tracer *t);
 Event *add_event(Tracer *t, Event event);
 // Ends the run at a fault, which is reported if the search gets there.
 Diagnostic *add_fault_event(Tracer *t, Code code, Loc loc, const char *format, ...) PRINTF_LIKE(4);

@@ -64,7 +64,7 @@ static bool append_loops(Prover *p, isl_set **points, const Access *access, cons
   if (scope == access->buffer->home) return true;
   if (!append_loops(p, points, access, scope->parent, site)) return false;
   if (scope->kind == SCOPE_WHILE) {
-    *site = access->is_store ? scope->begin - 1 : scope->end - 1;
+    *site = access->is_store ? scope->begin : scope->end - 1;
     return false;
   }
   if (scope->kind == SCOPE_COUNTED) {

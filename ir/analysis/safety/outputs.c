@@ -150,6 +150,9 @@ void report_undefined_uses(Flow *flow) {
     const Site *site = &flow->p->sites.items[at];
     const Op *op = site->op;
     if (op->grid) check_grid(flow, site, flow->accesses[at]);
+    if (site->kind == SITE_TESTED) // the first test is certain to be made
+      check_use(flow, &(Site){SITE_OP, op, site->scope->parent}, op->regions[0]->results.items[0],
+                "this loop");
     if (site->kind != SITE_OP) continue;
     switch (op->code) {
     case OP_IF: check_use(flow, site, op_arg(op, 0), "this branch"); break;

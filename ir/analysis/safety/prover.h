@@ -27,8 +27,13 @@ typedef struct Scope {
   isl_set *must, *may;
 } Scope;
 
-// A FOR, grid or pipeline has all four; an IF, the first and last; other operations, the first.
-typedef enum SiteKind { SITE_OP, SITE_TURN, SITE_TURN_END, SITE_AFTER } SiteKind;
+typedef enum SiteKind {
+  SITE_OP,     // before any region of the operation
+  SITE_TURN,   // a turn of a loop, or a step, begins
+  SITE_TESTED, // between the test and the body of a WHILE
+  SITE_TURN_END,
+  SITE_AFTER, // an IF, a FOR, a grid or a pipeline is over
+} SiteKind;
 
 // A point in the function. The list of them is in the order of the source.
 typedef struct Site {

@@ -60,8 +60,11 @@ static void list_op(Prover *p, const Op *op, Scope *scope) {
     break;
   case OP_WHILE: {
     Scope *inner = open_scope(p, scope, (Scope){.kind = SCOPE_WHILE});
+    add_site(p, SITE_TURN, op, inner);
     list_block(p, op->regions[0], inner);
+    add_site(p, SITE_TESTED, op, inner);
     list_block(p, op->regions[1], inner);
+    add_site(p, SITE_TURN_END, op, inner);
     close_scopes(p, inner, scope);
     break;
   }

@@ -51,13 +51,18 @@ static void plan_access(Flow *flow, int at, int which, int count, Access access)
   add_access(p, &flow->accesses[at][which]);
 }
 
+// The lists of a loop end in its carried values.
+static const Value *carried_in(ValueList list, const Op *loop, int which) {
+  return list.items[list.count - loop->results.count + which];
+}
+
 // A carried value is stored before the loop and at the end of each turn, and loaded at the start of
 // each turn and after the loop.
 static void plan_carried(Flow *flow, int at) {
   const Site *site = &flow->p->sites.items[at];
   int count = site->op->results.count;
-  for (int i = 0; i < count; i++) {
-    const Value *carried = site->op->regions[0]->params.items[1 + i];
+  for (int i = 0; site->kind != SITE_TESTED && i < count; i++) {
+    const Value *carried = carried_in(site->op->regions[0]->params, site->op, i);
     if (site->kind == SITE_OP) new_buffer(flow, carried, site->scope);
     bool is_store = site->kind == SITE_OP || site->kind == SITE_TURN_END;
     plan_access(flow, at, i, count,
@@ -80,7 +85,8 @@ static void plan_site(Flow *flow, int at) {
   const Op *op = site->op;
   switch (op->code) {
   case OP_SCRATCH: new_buffer(flow, op_result(op), site->scope); break;
-  case OP_FOR: plan_carried(flow, at); break;
+  case OP_FOR:
+  case OP_WHILE: plan_carried(flow, at); break;
   case OP_GRID:
   case OP_PIPELINE: plan_grid(flow, at); break;
   case OP_LOAD:
@@ -137,16 +143,26 @@ static void run_store(Flow *flow, Access *store, const Value *value, int pass) {
   if (pass >= EXACT_PASSES) record_store(store, (Taint){0});
 }
 
+static void pass_taint(Flow *flow, const Value *from, const Value *to) {
+  Taint taint = taint_of(flow, from);
+  set_taint(flow, to, (Taint){isl_set_copy(taint.set), taint.origin});
+}
+
 static void run_carried(Flow *flow, const Site *site, Access *accesses, int pass) {
   const Op *op = site->op;
-  const Block *body = op->regions[0];
+  const Block *first = op->regions[0], *last = op->regions[op->code == OP_WHILE];
   for (int i = 0; i < op->results.count; i++) {
-    Access *access = &accesses[i];
     switch (site->kind) {
-    case SITE_OP: run_store(flow, access, op_arg(op, 2 + i), pass); break;
-    case SITE_TURN: set_taint(flow, body->params.items[1 + i], run_load(flow, access)); break;
-    case SITE_TURN_END: run_store(flow, access, body->results.items[i], pass); break;
-    case SITE_AFTER: set_taint(flow, op->results.items[i], run_load(flow, access)); break;
+    case SITE_OP: run_store(flow, &accesses[i], carried_in(op->args, op, i), pass); break;
+    case SITE_TURN:
+      set_taint(flow, carried_in(first->params, op, i), run_load(flow, &accesses[i]));
+      break;
+    case SITE_TESTED:
+      pass_taint(flow, carried_in(first->results, op, i), last->params.items[i]);
+      pass_taint(flow, carried_in(first->results, op, i), op->results.items[i]);
+      break;
+    case SITE_TURN_END: run_store(flow, &accesses[i], last->results.items[i], pass); break;
+    case SITE_AFTER: set_taint(flow, op->results.items[i], run_load(flow, &accesses[i])); break;
     }
   }
 }
@@ -154,7 +170,8 @@ static void run_carried(Flow *flow, const Site *site, Access *accesses, int pass
 static void run_site(Flow *flow, const Site *site, Access *access, int pass) {
   const Op *op = site->op;
   switch (op->code) {
-  case OP_FOR: run_carried(flow, site, access, pass); break;
+  case OP_FOR:
+  case OP_WHILE: run_carried(flow, site, access, pass); break;
   case OP_LOAD:
     if (access) set_taint(flow, op_result(op), run_load(flow, access));
     break;

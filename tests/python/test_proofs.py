@@ -1,0 +1,99 @@
+"""Holds the proofs against the interpreter on random kernels with affine maps and conditions.
+
+Each kernel has a twin whose grid lengths add a zero from a table. That hides it from the proofs,
+so the interpreter gets to say whether the fault is real. PEAK_PROOF_KERNELS sets how many are tried.
+"""
+
+import os
+import random
+import re
+
+import numpy as np
+
+KERNELS = int(os.environ.get("PEAK_PROOF_KERNELS", "120"))
+FAULTS = {"out-of-bounds", "race", "revisited-output", "unwritten-output", "uninitialized"}
+
+
+def index(rng, names):
+    """An expression that is nearly always in 0..3."""
+    a, b = rng.choice(names), rng.choice(names)
+    forms = [a, a, str(rng.randrange(4)), f"({a} + {b}) % 4", f"min({a} + 1, 3)", f"{a} / 2"]
+    forms += [f"max({a} - {b}, 0)", f"where({a} == 1, 3, {b})", f"3 - {a}", f"{a} ^ 1"]
+    return f"{a} + 2" if rng.random() < 0.02 else rng.choice(forms)
+
+
+def condition(rng, names):
+    a = rng.choice(names)
+    return rng.choice(["first(k)", "last(k)", f"{a} % 2 == 0", f"{a} > 0", f"{a} < k || i == 1"])
+
+
+def element(rng, names):
+    return f"{rng.choice('ttuy')}[{index(rng, names)}]"
+
+
+def statement(rng, names, depth=0):
+    target, source = rng.sample("tuy", 2)
+    kind = rng.randrange(10 if depth < 2 else 7)
+    if kind < 2:
+        return f"{target}{rng.choice(['', '', '[:2]', '[1::2]', '[2:]'])} = 1;"
+    if kind == 2:
+        return f"{element(rng, names)} = {rng.choice(['2', element(rng, names)])};"
+    if kind == 3:
+        return f"{target} {rng.choice(['=', '+='])} {source};"
+    if kind == 4:
+        return f"{target} = where(iota(i32[4]) < {index(rng, names)}, {source}, 0);"
+    if kind == 5:
+        moved = rng.choice(["flip(%s, axis = 0)", "roll(%s, k, axis = 0)", "cumsum(%s, axis = 0)"])
+        return f"{target} = {moved % source};"
+    if kind == 6:
+        return f"if first(k) {{ {target} = 0; }}"
+    if kind < 9:
+        return f"if {condition(rng, names)} {{ {statement(rng, names, depth + 1)} }}"
+    counter = f"n{depth}"
+    body = statement(rng, [*names, counter], depth + 1)
+    return f"for {counter} in 0..{rng.choice(['4', '3', 'k'])} {{ {body} }}"
+
+
+def kernel(rng):
+    """Source with HIDE where the twin differs. `kept` reads the scratch, so that none is pruned."""
+    steps = rng.randint(1, 4)
+    rows, block = rng.choice(
+        [(8, "i")] * 6
+        + [(7, "i"), (6, "1 - i"), (8 * steps, f"{steps} * i + k"), (16, "2 * i + k / 2")]
+        + [(16, "2 * i + k % 2"), (8, "min(i + k, 1)"), (9, "i"), (8, "i + k")]
+    )
+    body = "\n  ".join(statement(rng, ["i", "k"]) for _ in range(rng.randint(2, 7)))
+    return f"""kernel random {{
+  in zero: i32[1] @smem;
+  grid i < 2 HIDE, seq k < {steps} HIDE;
+  out y: f32[{rows}] block[4] at({block});
+  out kept: f32[2, 4] block[_, 4] at(i, 0);
+  scratch t: f32[4];
+  scratch u: f32[4];
+  {rng.choice(["y = 0;", "if first(k) { y = 0; }", ""])}
+  {body}
+  kept = where(zero[0] == 0, 0, t + u);
+}}"""
+
+
+def codes(done):
+    return set(re.findall(r"error\[([a-z-]+)\]", done.stderr))
+
+
+def test_proofs_agree_with_the_interpreter(pkc, tmp_path):
+    np.save(tmp_path / "zero.npy", np.zeros(1, np.int32))
+    refused, missed = 0, []
+    for seed in range(KERNELS):
+        text = kernel(random.Random(seed))
+        (tmp_path / "plain.pk").write_text(text.replace(" HIDE", ""))
+        (tmp_path / "hidden.pk").write_text(text.replace("HIDE", "+ zero[0]"))
+        proved = codes(pkc("check", "plain.pk", "--target=interp", status=None))
+        found = codes(pkc("run", "hidden.pk", "zero=zero.npy", "--target=interp", status=None))
+        assert proved | found <= FAULTS, f"seed {seed}: {proved | found}\n{text}"
+        assert found or not proved, f"seed {seed}: a correct kernel is refused as {proved}\n{text}"
+        refused += bool(proved)
+        if found and not proved:
+            missed.append(seed)
+    assert KERNELS / 5 < refused < KERNELS * 4 / 5, "the kernels should be a mix"
+    # An undefined element that creeps along by one position a step outlasts the analysis.
+    assert len(missed) <= KERNELS // 100, f"faults left to the run, at seeds {missed}"
