@@ -142,6 +142,7 @@ bool lower_kernel(Compiler *c, const Function *kernel, const char *name, const C
   Plan plan = {.reuse = plan_reuse(&arena, kernel)};
   plan.fusion = plan_fusion(&arena, kernel, plan.reuse.kept);
   plan.demand = plan_demand(&arena, kernel, &plan.reuse);
+  plan.runs = plan_strips(&arena, kernel, &plan.fusion, plan.reuse.kept, cpu->l1_bytes / 4);
 
   Builder measure = start_function(c, kernel, name, "measure");
   Builder run = start_function(c, kernel, name, "run");

@@ -4,7 +4,7 @@
 #include "backend/host/machine/cpu.h"
 #include "backend/host/machine/emit.h"
 #include "backend/host/tiles/plan/demand.h"
-#include "backend/host/tiles/plan/fusion.h"
+#include "backend/host/tiles/plan/strips.h"
 #include "backend/host/tiles/tiles.h"
 
 // Memory that regions may share: a buffer of the thread, or what a view refers to.
@@ -21,6 +21,7 @@ typedef struct Storage {
   Value *streams;           // whether stores should pass the caches by; NULL for never
   Value *ahead;             // the bytes from this block to the next step's; may be NULL
   Value *nonzero[MAX_RANK]; // by axis of the view: from here on it holds zeros; may be NULL
+  struct Prefetches *prefetches;
 } Storage;
 
 typedef struct Gap {
@@ -46,7 +47,14 @@ typedef struct Plan {
   Reuse reuse;
   Fusion fusion;
   Demand demand;
+  Map runs;
 } Plan;
+
+// The rows of axis 0 that passes are cut down to.
+typedef struct Strip {
+  Value *start; // NULL for all rows
+  int64_t rows;
+} Strip;
 
 // Scratch whose length is known only at the call. Its pointer is defined last of all.
 typedef struct SizedScratch {
@@ -72,6 +80,7 @@ struct Lowering {
   VEC(SizedScratch) sized;
   Value *random_state;
   Value *edge_lengths[MAX_EDGES]; // NULL until the edge's window is open
+  Strip strip;
   bool has_streamed;
   bool speculating; // in a map of a later step: positions are clamped, not checked
 };

@@ -40,7 +40,7 @@ static void check_range(Lowering *l, Value *start, Value *count, int64_t step, V
                 VALUES(span, start, length));
 }
 
-static void check_slice(Lowering *l, const Op *op) {
+void check_slice(Lowering *l, const Op *op) {
   const Value *base = op_arg(op, 0);
   for (int axis = 0; axis < op->ints.count; axis++) {
     Value *length = is_tile(base) ? m_index(l->b, base->type->dims[axis])
@@ -161,8 +161,7 @@ static bool is_for_runtime(const Op *op) {
   }
 }
 
-void lower_op(Lowering *l, const Op *op) {
-  advance_time(l, span_of(&l->plan->fusion, op).start);
+void lower_op_now(Lowering *l, const Op *op) {
   l->b->loc = op->loc;
   switch (op->code) {
   case OP_IF: lower_if(l, op); break;
@@ -191,7 +190,19 @@ void lower_op(Lowering *l, const Op *op) {
   }
 }
 
+void lower_op(Lowering *l, const Op *op) {
+  advance_time(l, span_of(&l->plan->fusion, op).start);
+  lower_op_now(l, op);
+}
+
 void lower_block(Lowering *l, const Block *block) {
-  VEC_EACH (op, block->ops) lower_op(l, *op);
+  for (int at = 0; at < block->ops.count;) {
+    const Run *run = map_get_pointer(&l->plan->runs, block->ops.items[at]);
+    if (run)
+      lower_run(l, block, at, run);
+    else
+      lower_op(l, block->ops.items[at]);
+    at = run ? run->end : at + 1;
+  }
   advance_time(l, span_of(&l->plan->fusion, block).end);
 }

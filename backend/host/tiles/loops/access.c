@@ -2,7 +2,7 @@
 // The rest go lane by lane, which on most CPUs is no slower than a gather.
 #include "backend/host/tiles/loops/access.h"
 
-enum { MAX_SHUFFLED_STEP = 4, MAX_LANES = 64, MAX_SPAN = MAX_SHUFFLED_STEP * MAX_LANES };
+enum { MAX_SHUFFLED_STEP = 4, MAX_SPAN = MAX_SHUFFLED_STEP * MAX_LANES };
 
 int lanes_for(int64_t count) {
   int lanes = 1;

@@ -3,6 +3,8 @@
 
 #include "backend/host/tiles/lowering.h"
 
+enum { MAX_LANES = 64 };
+
 typedef struct Access {
   Value *pointer, *stride;
   Elem elem;

@@ -2,11 +2,12 @@
 // log2(lanes) shifts, and only one addition waits for the vector before.
 #include "backend/host/tiles/loops/reduce.h"
 
+#include "backend/host/tiles/loops/access.h"
 #include "backend/host/tiles/loops/layout.h"
 #include "backend/host/tiles/loops/prefetch.h"
 #include "backend/host/tiles/loops/write.h"
 
-enum { MAX_SUMS = 4, MAX_LANES = 64, SHIFTS_COST = 10 };
+enum { MAX_SUMS = 4, SHIFTS_COST = 10 };
 
 typedef struct Scan {
   int axis;

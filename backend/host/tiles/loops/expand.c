@@ -211,6 +211,11 @@ static Formula expand_whole(Lowering *l, const Value *value, const Op *op, bool 
   Expansion e = {l, new_formula(l, type->rank, type->dims), for_writing ? &identity : NULL,
                  .terms = {.arena = l->arena}};
   for (int axis = 0; axis < type->rank; axis++) e.f.needed[axis] = needed_length(l, value, axis);
+  if (l->strip.start) {
+    identity.start[0] = l->strip.start;
+    e.f.dims[0] = l->strip.rows;
+    e.f.needed[0] = NULL;
+  }
   e.f.root = op ? expand_op(&e, op, &identity) : expand(&e, value, &identity);
   return e.f;
 }

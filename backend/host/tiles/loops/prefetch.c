@@ -1,5 +1,43 @@
 // A pass asks for the lines that it will read in the next step, one for each that it reads now.
+// When several passes read a block, the one with the most arithmetic to hide the wait behind does
+// it.
 #include "backend/host/tiles/loops/prefetch.h"
+
+#include <string.h>
+
+typedef struct Request {
+  Block *block;
+  const Op *op;
+} Request;
+
+typedef struct Prefetches {
+  int work;
+  const Term *terms; // of the formula that makes them
+  VEC(Request) requests;
+} Prefetches;
+
+static void withdraw(Prefetches *prefetches) {
+  VEC_EACH (request, prefetches->requests) {
+    Op **ops = request->block->ops.items;
+    int count = --request->block->ops.count, at = count;
+    while (ops[at] != request->op) at--;
+    memmove(ops + at, ops + at + 1, (size_t)(count - at) * sizeof(Op *));
+  }
+  prefetches->requests.count = 0;
+}
+
+// Whether this pass is the busiest so far to read the storage.
+static bool takes_over(Pass *pass, Storage *storage) {
+  if (!storage->prefetches) storage->prefetches = NEW(pass->l->arena, Prefetches);
+  Prefetches *prefetches = storage->prefetches;
+  if (prefetches->terms == pass->f->terms.items) return true;
+  int work = formula_work(pass->f);
+  if (work < prefetches->work) return false;
+  withdraw(prefetches);
+  prefetches->work = work;
+  prefetches->terms = pass->f->terms.items;
+  return true;
+}
 
 static bool is_first_of_storage(const Formula *f, int index) {
   for (int i = 0; i < index; i++)
@@ -11,12 +49,17 @@ void prefetch_ahead(Pass *pass, Points points) {
   Builder *b = pass->l->b;
   for (int index = 0; index < pass->target && pass->lanes > 1; index++) {
     const Term *term = term_at(pass->f, index);
+    Storage *storage = term->storage;
     int bytes = elem_bytes(term->elem);
-    if (!is_plain_memory(term) || !term->storage || !term->storage->ahead ||
-        !is_int(term->strides[pass->lane_axis], bytes) || !is_first_of_storage(pass->f, index))
+    if (!is_plain_memory(term) || !storage || !storage->ahead ||
+        !is_int(term->strides[pass->lane_axis], bytes) || !is_first_of_storage(pass->f, index) ||
+        !takes_over(pass, storage))
       continue;
     int vectors_in_line = (int)larger(1, CACHE_LINE_BYTES / (bytes * pass->lanes));
-    for (int i = 0; i < points.count; i += vectors_in_line)
-      m_prefetch(b, m_offset(b, points.items[i].at[index], term->storage->ahead), 2, false);
+    for (int i = 0; i < points.count; i += vectors_in_line) {
+      m_prefetch(b, m_offset(b, points.items[i].at[index], storage->ahead), 2, false);
+      Request request = {b->block, VEC_LAST(b->block->ops)};
+      VEC_PUSH(pass->l->arena, storage->prefetches->requests, request);
+    }
   }
 }

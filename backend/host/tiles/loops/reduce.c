@@ -12,12 +12,13 @@
 
 #include <math.h>
 
-enum { MAX_PARTIALS = 8, ACROSS_LANES_COST = 12 };
+enum { MAX_PARTIALS = 8, ACROSS_LANES_COST = 6, SHORT_ROW_VECTORS = 16 };
 
 typedef struct Reduction {
   OpCode combine;
   unsigned axes;
   bool across_lanes;
+  int row_axis; // then, the axis that results which are computed side by side lie along
   Value *neutral;
 } Reduction;
 
@@ -51,6 +52,32 @@ static int innermost_vectors(const Pass *pass, const Reduction *r) {
   return axis < 0 ? 1 : (int)pass->f->dims[axis];
 }
 
+// Combines each lane of two vectors laid end to end with its neighbour.
+static Value *combine_neighbours(Builder *b, OpCode combine, Value *x, Value *y, int lanes) {
+  int64_t even[MAX_LANES], odd[MAX_LANES];
+  for (int lane = 0; lane < lanes; lane++) odd[lane] = (even[lane] = 2L * lane) + 1;
+  return m_binary(b, combine, m_shuffle(b, x, y, lanes, even), m_shuffle(b, x, y, lanes, odd));
+}
+
+// Reduces the vectors of several rows together, which takes far fewer steps than one by one.
+static void write_rows(Pass *pass, Points rows, const Reduction *r) {
+  Builder *b = pass->l->b;
+  const Term *target = term_at(pass->f, pass->target);
+  Value **vectors = pass->carried;
+  int side = lanes_for(rows.count);
+  for (int i = rows.count; i < side; i++) vectors[i] = vectors[0];
+  for (int count = side / 2; count >= 1; count /= 2)
+    for (ptrdiff_t i = 0; i < count; i++)
+      vectors[i] =
+          combine_neighbours(b, r->combine, vectors[2 * i], vectors[2 * i + 1], pass->lanes);
+  Value *results = vectors[0];
+  while (lanes_of(results) > side)
+    results = combine_neighbours(b, r->combine, results, results, lanes_of(results) / 2);
+  Access access = {rows.items[0].at[pass->target], target->strides[r->row_axis], target->elem, side,
+                   rows.count};
+  write_vector(pass->l, access, build_convert(b, results, target->elem));
+}
+
 // Computes one result, or one vector of them, for each of the points.
 static void reduce_at(Pass *outer, Points results, void *context) {
   const Reduction *r = context;
@@ -67,6 +94,10 @@ static void reduce_at(Pass *outer, Points results, void *context) {
   for (int half = copies / 2 * results.count; half >= results.count; half /= 2)
     for (int i = 0; i < half; i++)
       partials[i] = m_binary(b, r->combine, partials[i], partials[half + i]);
+  if (r->across_lanes && results.count > 1) {
+    write_rows(&pass, results, r);
+    return;
+  }
   for (int i = 0; i < results.count; i++) {
     Value *result = r->across_lanes ? m_reduce(b, r->combine, partials[i]) : partials[i];
     write_target(&pass, results.items[i],
@@ -82,8 +113,14 @@ void reduce_formula(Formula f, OpCode combine, unsigned axes, Term target) {
     lane_tax[axis] = axes >> axis & 1 ? ACROSS_LANES_COST : 0;
   choose_lanes(&pass, &f, lane_tax);
   Reduction r = {combine, axes & long_axes(&f), pass.lanes > 1 && axes >> pass.lane_axis & 1,
-                 neutral_element(f.l->b, combine, term_at(&f, f.root)->elem)};
-  int side_by_side = r.across_lanes ? 1 : 2 * unroll_for(&f);
+                 .neutral = neutral_element(f.l->b, combine, term_at(&f, f.root)->elem)};
+  for (int axis = 0; axis < f.rank; axis++)
+    if ((long_axes(&f) & ~axes) >> axis & 1) r.row_axis = axis;
+  int side_by_side = 2 * unroll_for(&f);
+  if (r.across_lanes)
+    side_by_side = innermost_vectors(&pass, &r) > SHORT_ROW_VECTORS
+                       ? 1
+                       : (int)smaller(side_by_side, pass.lanes);
   sweep(&pass, origin_of(&pass), ~axes, side_by_side, reduce_at, &r);
 }
 
