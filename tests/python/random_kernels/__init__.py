@@ -1,0 +1,1 @@
+"""Random well-typed kernels, run as host code and in the interpreter."""

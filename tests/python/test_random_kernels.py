@@ -1,0 +1,18 @@
+"""Host code for each kind of CPU, costs, pruning and the simulator agree with the interpreter."""
+
+import pytest
+from random_kernels.checks import CHECKS, MACHINES, Checker
+from random_kernels.kernels import random_kernel
+
+KERNELS_PER_CHECK = {"cost": 20, "pruning": 15, "simulator": 30, "native": 16, "x86-64-v2": 6, "x86-64-v3": 6, "aarch64": 6}
+
+
+@pytest.mark.parametrize("check", CHECKS)
+def test_agrees_with_the_interpreter(check, pkc_path, tmp_path):
+    if check in MACHINES and not MACHINES[check].is_usable():
+        pytest.skip(f"code for {check} cannot run here")
+    checker = Checker(pkc_path, tmp_path)
+    first = 1000 * CHECKS.index(check)
+    for seed in range(first, first + KERNELS_PER_CHECK[check]):
+        print(f"seed {seed}")
+        checker.check(random_kernel(seed), [check])
