@@ -27,9 +27,13 @@ function(_peak_options)
 endfunction()
 
 # Adds the rule that builds one source, and its products to the library.
-function(_peak_add_source name source folder report options)
-  cmake_path(GET source STEM LAST_ONLY stem)
+function(_peak_add_source name source stem folder report options)
   set(object "${folder}/${stem}.o")
+  set(file "")
+  if(NOT source MATCHES "^std:")
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    set(file "${source}")
+  endif()
   if(report)
     cmake_path(GET report PARENT_PATH report_folder)
     file(MAKE_DIRECTORY "${report_folder}")
@@ -38,9 +42,9 @@ function(_peak_add_source name source folder report options)
   add_custom_command(
     OUTPUT "${object}" "${folder}/${stem}.h" ${report}
     COMMAND Peak::pkc build "${source}" -o "${object}" --depfile "${folder}/${stem}.d" ${options}
-    DEPENDS "${source}" Peak::pkc
+    DEPENDS ${file} Peak::pkc
     DEPFILE "${folder}/${stem}.d"
-    COMMENT "Building Peak source ${stem}.pk"
+    COMMENT "Building Peak source ${stem}"
     VERBATIM)
   target_sources(${name} PRIVATE "${object}" "${folder}/${stem}.h")
 endfunction()
@@ -67,16 +71,16 @@ function(peak_add_library name)
 
   foreach(source IN LISTS arg_SOURCES)
     set(report "${arg_COST_REPORT}")
-    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(GET source STEM LAST_ONLY stem)
+    string(REGEX REPLACE "^std:" "" stem "${stem}")
     if(report)
       cmake_path(ABSOLUTE_PATH report BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
     endif()
     if(report AND count GREATER 1)
-      cmake_path(GET source STEM LAST_ONLY stem)
       cmake_path(GET report EXTENSION LAST_ONLY suffix)
       cmake_path(REPLACE_EXTENSION report LAST_ONLY "${stem}${suffix}")
     endif()
-    _peak_add_source(${name} "${source}" "${folder}" "${report}" "${options}")
+    _peak_add_source(${name} "${source}" "${stem}" "${folder}" "${report}" "${options}")
   endforeach()
 
   if(CMAKE_C_COMPILER_LOADED)

@@ -4,6 +4,7 @@
 #include "driver/commands/commands.h"
 #include "ir/support/files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -51,11 +52,14 @@ static void *watch_for_interrupt(void *interrupts) {
   return NULL;
 }
 
+// LLVM and GMP abort when an allocation fails, which leaves its mark in `errno`.
 static void report_crash(int number) {
-  static const char message[] = "pkc: error[internal]: crashed, in the compiler itself or in an "
-                                "extern kernel\n";
+  bool starved = errno == ENOMEM;
+  const char *message =
+      starved ? "pkc: error[limit]: out of memory\n"
+              : "pkc: error[internal]: crashed, in the compiler itself or in an extern kernel\n";
   if (temp_folder) rmdir(temp_folder);
-  if (write(STDERR_FILENO, message, sizeof message - 1) < 0) _exit(EXIT_FAULT);
+  if (write(STDERR_FILENO, message, strlen(message)) < 0 || starved) _exit(EXIT_FAULT);
   raise(number);
 }
 
@@ -112,12 +116,13 @@ static int start_worker(pthread_t *worker, Work *work) {
 
 int main(int argc, char **argv) {
   static sigset_t interrupts;
-  Arena arena = {.out_of_memory = out_of_memory};
+  static Arena arena = {.out_of_memory = out_of_memory};
   json_set_alloc_funcs(allocate_for_json, free);
   fill_standard_streams();
   handle_signals(&interrupts);
   // Whatever we or the programs that we run put under TMPDIR goes with this folder.
   if (make_temp_folder(&arena, &temp_folder) == 0) setenv("TMPDIR", temp_folder, 1);
+  atexit(clean_up); // OpenMP or an extern kernel may exit too
 
   Work work = {{argc, argv, &arena, &writing}, EXIT_FAULT};
   pthread_t watcher, worker;
@@ -127,7 +132,5 @@ int main(int argc, char **argv) {
     fprintf(stderr, "pkc: error[limit]: cannot start a thread: %s\n", strerror(failure));
   else
     pthread_join(worker, NULL);
-  clean_up();
-  arena_free(&arena);
   return (int)work.status;
 }

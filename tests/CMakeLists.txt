@@ -4,9 +4,10 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 find_program(PEAK_TEST_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/.venv/bin REQUIRED
              DOC "A Python that has the packages of tests/requirements.txt")
 
-# A sanitizer's report must not look like the status 1 that a test may expect.
+# Tests run side by side, so idle threads must not spin. A sanitizer's report must not look like
+# the status 1 that a test may expect.
 set(environment PKC=${PROJECT_BINARY_DIR}/pkc PYTHONPATH=${PROJECT_SOURCE_DIR}/python
-    PYTHONDONTWRITEBYTECODE=1
+    PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
     ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
     UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
 
@@ -43,6 +44,7 @@ foreach(source IN LISTS python_tests)
   cmake_path(GET source STEM stem)
   string(REGEX REPLACE "^test_" "" name ${stem})
   peak_test(python ${name} ${PEAK_TEST_PYTHON} -m pytest -q -p no:cacheprovider ${source})
+  set_tests_properties(python/${name} PROPERTIES COST 10) # the long ones start first
 endforeach()
 
 add_subdirectory(fuzz)

@@ -41,9 +41,7 @@ static ExitStatus exit_status(const Diagnostics *diagnostics) {
 static void write_session_files(Session *s, pthread_mutex_t *writing) {
   const char *path = NULL;
   int failure = write_files(s->c->arena, s->files.count, s->files.items, writing, &path);
-  if (failure)
-    report_error(s->c->diagnostics, CODE_IO, NO_LOC, "cannot write `%s`: %s", path,
-                 strerror(failure));
+  if (failure) report_unwritable(s, path, failure);
 }
 
 static bool write_result(Session *s) {

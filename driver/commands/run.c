@@ -7,6 +7,8 @@
 #include "driver/session/arguments.h"
 #include "driver/session/inputs.h"
 #include "driver/session/runner.h"
+#include "ir/analysis/cost/json.h"
+#include "ir/support/json.h"
 #include "ir/support/spelling.h"
 
 static bool check_one_entry(Session *s) {
@@ -96,7 +98,21 @@ static bool prepare(Session *s, Entry *entry) {
          complete_arguments(s, entry, s->c->arena);
 }
 
+static json_t *summary_json(const char *name, const Tensor *tensor) {
+  json_t *shape = json_array();
+  VEC_EACH (length, tensor->dims) json_array_append_new(shape, json_integer(*length));
+  Spread spread = spread_of(tensor);
+  bool any = spread.numbers;
+  return json_pack("{ss ss so so? so? so? sI}", "name", name, "type", elem_name(tensor->elem),
+                   "shape", shape, "min", any ? number_json(spread.lowest) : NULL, "max",
+                   any ? number_json(spread.highest) : NULL, "mean",
+                   any ? number_json(float_scalar(ELEM_F64, spread.mean)) : NULL, "nans",
+                   (json_int_t)spread.nans);
+}
+
 static void deliver_outputs(Session *s, const Entry *entry) {
+  bool as_json = s->options->format == FORMAT_JSON;
+  json_t *summaries = json_array();
   for (int i = 0; i < entry->f->operands.count; i++) {
     const Operand *operand = &entry->f->operands.items[i];
     const Tensor *tensor = &entry->tensors[i];
@@ -105,9 +121,13 @@ static void deliver_outputs(Session *s, const Entry *entry) {
     if (path)
       add_file(s, (NewFile){path, npy_header(s->c->arena, tensor), tensor->data,
                             .tail_length = (size_t)tensor_bytes(tensor)});
-    else
+    if (as_json)
+      json_array_append_new(summaries, summary_json(operand->name, tensor));
+    else if (!path)
       summarise_tensor(&s->result, operand->name, tensor);
   }
+  if (as_json) print_json(&s->result, json_pack("{si sO}", "format", 1, "outputs", summaries));
+  json_decref(summaries);
 }
 
 static void run_here(Session *s) {

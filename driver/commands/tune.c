@@ -1,12 +1,14 @@
 // `pkc tune`: tries each entry's choices, prints how they fared, and writes the winners' file.
-#include "ir/support/json.h"
 #include "driver/commands/commands.h"
 #include "driver/tuning/tuner.h"
 #include "ir/analysis/cost/cost.h"
 #include "ir/analysis/cost/units.h"
+#include "ir/support/json.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_ROWS = 64 };
 
@@ -98,8 +100,17 @@ static void record_winner(Session *s, const Contest *contest) {
     VEC_PUSH(s->c->arena, s->tunings, tuning);
 }
 
+// A search may take minutes, which a misspelt folder should not waste.
+static bool check_output_folder(Session *s) {
+  const char *path = s->options->output;
+  const char *folder = arena_printf(s->c->arena, "%.*s.", (int)(path_name(path) - path), path);
+  if (access(path, F_OK) == 0 || access(folder, W_OK) == 0) return true;
+  report_unwritable(s, path, errno);
+  return false;
+}
+
 void tune_command(Session *s) {
-  if (!open_session(s)) return;
+  if (!open_session(s) || !check_output_folder(s)) return;
   bool as_json = s->options->format == FORMAT_JSON;
   json_t *entries = json_array();
   VEC_EACH (name, s->entries) {

@@ -2,14 +2,16 @@
 // the keys `descr`, `fortran_order` and `shape`), and the elements.
 #include "driver/data/npy.h"
 
-#include "ir/support/files.h"
-
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const char MAGIC[] = "\x93NUMPY";
 enum { MAGIC_BYTES = sizeof MAGIC - 1, MAX_AXES = 64, HEADER_ALIGNMENT = 64 };
+enum { MAX_HEADER_BYTES = 1 << 20 };
 enum { NATIVE_ORDER = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<' };
 
 // bf16 is the two-byte void type that ml_dtypes saves.
@@ -21,18 +23,43 @@ static const char *const type_codes[] = {
 typedef struct Reader {
   Compiler *c;
   const char *path;
-  const char *at, *end;
-  const char *descr; // NULL until the header gives it
+  FILE *file;
+  int64_t unread;       // INT64_MAX or near it for a pipe, whose length is not known
+  int failure;          // the errno value of a read that failed
+  const char *at, *end; // in the piece that was read last
+  const char *descr;    // NULL until the header gives it
   bool has_order, has_shape, fortran_order, swapped;
   Tensor *tensor;
 } Reader;
 
-// Always false, to be returned.
+// These two are always false, to be returned.
+static bool report_unreadable(Compiler *c, const char *path, int failure) {
+  report_error(c->diagnostics, CODE_IO, NO_LOC, "cannot read `%s`: %s", path, strerror(failure));
+  return false;
+}
+
 static bool refuse(Reader *r, const char *fault, const char *help) {
+  if (r->failure) return report_unreadable(r->c, r->path, r->failure);
   Diagnostic *error =
       report_error(r->c->diagnostics, CODE_INPUT, NO_LOC, "`%s` %s", r->path, fault);
   if (help) add_help(error, "%s", help);
   return false;
+}
+
+// Gives how many of the bytes there were.
+static int64_t read_into(Reader *r, void *bytes, int64_t count) {
+  int64_t got = (int64_t)fread(bytes, 1, (size_t)count, r->file);
+  if (ferror(r->file)) r->failure = errno;
+  r->unread -= got;
+  return got;
+}
+
+// False when the file ends first.
+static bool read_piece(Reader *r, int64_t count) {
+  char *piece = arena_alloc(r->c->arena, (size_t)count, 1);
+  r->at = piece;
+  r->end = piece + read_into(r, piece, count);
+  return r->end - r->at == count;
 }
 
 static bool comes_next(const Reader *r, const char *word) {
@@ -125,34 +152,27 @@ static bool find_elem(Reader *r) {
 
 static bool take_magic(Reader *r) {
   const char *help = "save the array with `np.save`";
+  read_piece(r, MAGIC_BYTES);
   if (r->at == r->end) return refuse(r, "is empty", help);
   if (comes_next(r, "PK"))
     return refuse(r, "is a zip archive, such as .npz or .pt, not a .npy file", help);
   if (comes_next(r, "\x1f\x8b")) return refuse(r, "is compressed", "unpack it with `gunzip`");
   if (comes_next(r, "\x80")) return refuse(r, "is a pickle, not a .npy file", help);
-  if (comes_next(r, "version https://git-lfs"))
+  if (comes_next(r, "versio") && read_piece(r, 17) && comes_next(r, "n https://git-lfs"))
     return refuse(r, "is a Git LFS pointer, not the array itself", "run `git lfs pull`");
-  if (!comes_next(r, MAGIC)) return refuse(r, "is not a .npy file", help);
-  r->at += MAGIC_BYTES;
-  return true;
+  return comes_next(r, MAGIC) || refuse(r, "is not a .npy file", help);
 }
 
 static bool take_header(Reader *r) {
   static const char cut_off[] = "is cut off in its header";
-  const unsigned char *version = (const unsigned char *)r->at;
-  if (r->end - r->at < 2) return refuse(r, cut_off, NULL);
-  if (version[0] < 1 || version[0] > 3)
-    return refuse(r, "has a .npy version other than 1, 2 and 3", NULL);
-  int length_bytes = version[0] == 1 ? 2 : 4;
-  if (r->end - r->at < 2 + length_bytes) return refuse(r, cut_off, NULL);
+  if (!read_piece(r, 2)) return refuse(r, cut_off, NULL);
+  if (*r->at < 1 || *r->at > 3) return refuse(r, "has a .npy version other than 1, 2 and 3", NULL);
+  if (!read_piece(r, *r->at == 1 ? 2 : 4)) return refuse(r, cut_off, NULL);
   int64_t length = 0;
-  for (int i = 0; i < length_bytes; i++) length |= (int64_t)version[2 + i] << 8 * i;
-  r->at += 2 + length_bytes;
-  if (r->end - r->at < length) return refuse(r, cut_off, NULL);
-  const char *file_end = r->end;
-  r->end = r->at + length;
+  while (r->at < r->end) length = length << 8 | (unsigned char)*--r->end;
+  if (length > MAX_HEADER_BYTES) return refuse(r, "has a damaged header", NULL);
+  if (!read_piece(r, length)) return refuse(r, cut_off, NULL);
   bool sound = take_dict(r);
-  r->end = file_end;
   if (r->descr && same_string(r->descr, "["))
     return refuse(r, "holds records, not plain numbers", "save each field as an array of its own");
   return sound ? find_elem(r) : refuse(r, "has a damaged header", NULL);
@@ -188,19 +208,27 @@ static void swap_bytes(unsigned char *data, int64_t bytes, int width) {
   }
 }
 
+// Gives how many of their bytes there were.
+static int64_t read_elements(Reader *r, int64_t bytes) {
+  allocate_tensor(r->c->arena, r->tensor);
+  if (!r->fortran_order || !bytes) return read_into(r, r->tensor->data, bytes);
+  Arena scratch = arena_like(r->c->arena);
+  char *as_stored = arena_alloc(&scratch, (size_t)bytes, 1);
+  int64_t got = read_into(r, as_stored, bytes);
+  if (got == bytes) copy_from_fortran_order(as_stored, r->tensor);
+  arena_free(&scratch);
+  return got;
+}
+
 static bool take_elements(Reader *r) {
   Tensor *tensor = r->tensor;
   int64_t bytes = tensor_bytes(tensor);
-  if (r->end - r->at < bytes)
+  int64_t found = r->unread < bytes ? r->unread : read_elements(r, bytes);
+  if (found < bytes)
     return refuse(r,
-                  arena_printf(r->c->arena, "is cut off: %td bytes of data are too few for %s",
-                               r->end - r->at, tensor_type_name(r->c->arena, tensor)),
-                  NULL);
-  allocate_tensor(r->c->arena, tensor);
-  if (r->fortran_order && bytes)
-    copy_from_fortran_order(r->at, tensor);
-  else
-    memcpy(tensor->data, r->at, (size_t)bytes);
+                  arena_printf(r->c->arena, "is cut off: it has too little data for %s",
+                               tensor_type_name(r->c->arena, tensor)),
+                  "save or copy it again");
   unsigned char *data = tensor->data;
   if (r->swapped) swap_bytes(data, bytes, elem_bytes(tensor->elem));
   if (tensor->elem == ELEM_BOOL)
@@ -208,20 +236,25 @@ static bool take_elements(Reader *r) {
   return true;
 }
 
-bool parse_npy(Compiler *c, const char *path, const char *bytes, size_t length, Tensor *tensor) {
+// Takes over `file`, which is NULL when it could not be opened.
+static bool read_stream(Compiler *c, const char *path, FILE *file, int64_t length, Tensor *tensor) {
+  if (!file) return report_unreadable(c, path, errno);
   *tensor = (Tensor){0};
-  Reader r = {.c = c, .path = path, .at = bytes, .end = bytes + length, .tensor = tensor};
-  return take_magic(&r) && take_header(&r) && take_elements(&r);
+  Reader r = {.c = c, .path = path, .file = file, .unread = length, .tensor = tensor};
+  bool sound = take_magic(&r) && take_header(&r) && take_elements(&r);
+  if (file != stdin) fclose(file);
+  return sound;
+}
+
+bool parse_npy(Compiler *c, const char *path, const char *bytes, size_t length, Tensor *tensor) {
+  return read_stream(c, path, fmemopen((void *)bytes, length, "r"), (int64_t)length, tensor);
 }
 
 bool read_npy(Compiler *c, const char *path, Tensor *tensor) {
-  enum { MAX_FILE_BITS = 46 };
-  Arena scratch = arena_like(c->arena);
-  Text file = {.arena = &scratch};
-  bool sound = read_file_or_report(c->diagnostics, path, (size_t)1 << MAX_FILE_BITS, &file) &&
-               parse_npy(c, path, text_string(&file), file.length, tensor);
-  arena_free(&scratch);
-  return sound;
+  FILE *file = same_string(path, "-") ? stdin : fopen(path, "re");
+  struct stat facts;
+  bool has_length = file && fstat(fileno(file), &facts) == 0 && S_ISREG(facts.st_mode);
+  return read_stream(c, path, file, has_length ? facts.st_size : INT64_MAX, tensor);
 }
 
 Text npy_header(Arena *arena, const Tensor *tensor) {

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum { SHOWN_ELEMENTS = 8 };
 
@@ -35,28 +36,30 @@ static double number_at(const Tensor *tensor, int64_t index) {
   return value.elem == ELEM_BOOL ? (double)value.bits : scalar_float(value);
 }
 
-static void summarise_range(Text *out, const Tensor *tensor) {
-  int64_t count = tensor_elements(tensor), lowest = -1, highest = -1, nans = 0;
+Spread spread_of(const Tensor *tensor) {
+  Spread spread = {0};
   double low = 0, high = 0, sum = 0;
-  for (int64_t i = 0; i < count; i++) {
+  for (int64_t i = 0, count = tensor_elements(tensor); i < count; i++) {
     double value = number_at(tensor, i);
-    nans += isnan(value) != 0;
     if (isnan(value)) continue;
-    if (lowest < 0 || value < low) low = value, lowest = i;
-    if (highest < 0 || value > high) high = value, highest = i;
+    if (!spread.numbers || value < low) low = value, spread.lowest = element(tensor, i);
+    if (!spread.numbers || value > high) high = value, spread.highest = element(tensor, i);
+    spread.numbers++;
     sum += value;
   }
-  if (nans < count)
-    text_printf(out, "  min %s  max %s  mean %.6g",
-                scalar_text(out->arena, element(tensor, lowest)),
-                scalar_text(out->arena, element(tensor, highest)), sum / (double)(count - nans));
-  if (nans) text_printf(out, "  %" PRId64 " NaN", nans);
+  spread.nans = tensor_elements(tensor) - spread.numbers;
+  if (spread.numbers) spread.mean = sum / (double)spread.numbers;
+  return spread;
 }
 
 void summarise_tensor(Text *out, const char *name, const Tensor *tensor) {
   int64_t count = tensor_elements(tensor);
+  Spread spread = spread_of(tensor);
   text_printf(out, "%s: %s", name, tensor_type_name(out->arena, tensor));
-  summarise_range(out, tensor);
+  if (spread.numbers)
+    text_printf(out, "  min %s  max %s  mean %.6g", scalar_text(out->arena, spread.lowest),
+                scalar_text(out->arena, spread.highest), spread.mean);
+  if (spread.nans) text_printf(out, "  %" PRId64 " NaN", spread.nans);
   text_put(out, "\n  [");
   for (int i = 0; i < count && i < SHOWN_ELEMENTS; i++)
     text_printf(out, "%s%s", i ? ", " : "", scalar_text(out->arena, element(tensor, i)));
@@ -90,6 +93,7 @@ static const char *position_name(Arena *arena, const Tensor *tensor, int64_t ind
 }
 
 const char *find_disagreement(Arena *arena, const Tensor *got, const Tensor *wanted) {
+  if (!memcmp(got->data, wanted->data, (size_t)tensor_bytes(wanted))) return NULL;
   double worst = tolerance(wanted);
   int64_t where = -1;
   for (int64_t i = 0, count = tensor_elements(wanted); i < count; i++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/data/tensor.h"
+#include "ir/scalar.h"
 
 // SplitMix64.
 uint64_t next_random(uint64_t *state);
@@ -10,6 +11,13 @@ uint64_t next_random(uint64_t *state);
 // and name give the same values.
 void fill_randomly(const Tensor *tensor, uint64_t seed, const char *name);
 
+typedef struct Spread {
+  int64_t numbers, nans;
+  Scalar lowest, highest; // of the numbers, if there are any
+  double mean;
+} Spread;
+
+Spread spread_of(const Tensor *tensor);
 // One line with its type and the range of its values, and a second with the first few.
 void summarise_tensor(Text *out, const char *name, const Tensor *tensor);
 

@@ -3,6 +3,7 @@
 #include "backend/host/llvm/target.h"
 #include "ir/support/spelling.h"
 
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -159,4 +160,9 @@ void add_file(Session *s, NewFile file) {
       fault = "two outputs would be written to";
   if (fault) report_error(s->c->diagnostics, CODE_USAGE, NO_LOC, "%s `%s`", fault, file.path);
   VEC_PUSH(s->c->arena, s->files, file);
+}
+
+void report_unwritable(Session *s, const char *path, int failure) {
+  report_error(s->c->diagnostics, CODE_IO, NO_LOC, "cannot write `%s`: %s", path,
+               strerror(failure));
 }

@@ -50,6 +50,10 @@ def test_interrupted_tuning(start, number):
     assert process.returncode == -number
 
 
+def test_tuning_into_a_missing_folder_fails_before_the_search(start):
+    fails_with(start(ENDLESS, "tune", "-o", "no/folder"), "error[io]: cannot write `no/folder`")
+
+
 def test_closed_pipe(start):
     reading, writing = os.pipe()
     os.close(reading)

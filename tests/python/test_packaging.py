@@ -113,6 +113,18 @@ def test_several_sources_take_the_names_that_they_have(prefix, app):
     assert report(app / "build/r/cost.fill.json")["consts"] == {"V": 7}
 
 
+def test_a_standard_module_is_a_source(prefix, app):
+    (app / "app.c").write_text(
+        """#include "nn.h"
+        #include <stdio.h>
+        int main(void) { float x[4] = {0}, y[4]; nn_softmax(NULL, 1, x, y); printf("%g", y[3]); }"""
+    )
+    arguments = "SOURCES std:nn ENTRIES softmax DEFINES N=4 PREFIX nn_"
+    configure(app, arguments, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    build(app)
+    assert sh(app / "build/app") == "0.25"
+
+
 def test_pkg_config_links_a_kernel_and_the_mesh_library(prefix, app):
     (folder,) = prefix.glob("**/pkgconfig")
 
