@@ -8,6 +8,8 @@
 // Reports [layout], and [unsupported] for 64-bit types, extern kernels and too many cores.
 bool check_tpu_layout(Compiler *c, const Target *chip, const Function *f,
                       const Arguments *arguments);
+// The same as notes, for a cost report.
+void note_tpu_layout(Compiler *c, const Target *chip, const MemoryPlan *plan);
 
 // Reports [capacity] with each buffer's size and a block shape that fits: as errors, or for a cost
 // report as notes. Gives whether it fits.

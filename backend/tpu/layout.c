@@ -9,9 +9,19 @@
 typedef struct Checker {
   Compiler *c;
   const Target *chip;
+  Severity severity;
   Map seen;          // the functions and windows that need no second look
   bool found_64_bit; // all that follows from the first would only repeat it
 } Checker;
+
+PRINTF_LIKE(4)
+static Diagnostic *report(const Checker *k, Code code, Loc loc, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  Diagnostic *diagnostic = report_v(k->c->diagnostics, k->severity, code, loc, format, arguments);
+  va_end(arguments);
+  return diagnostic;
+}
 
 static void check_width(Checker *k, const Value *value, Loc loc) {
   const Type *type = value->type;
@@ -22,8 +32,8 @@ static void check_width(Checker *k, const Value *value, Loc loc) {
   const char *narrower = elem_is_float(type->elem)    ? "f32"
                          : elem_is_signed(type->elem) ? "i32"
                                                       : "u32";
-  add_help(report_error(k->c->diagnostics, CODE_UNSUPPORTED, loc, "%s has no `%s` tiles or arrays",
-                        k->chip->name, elem_name(type->elem)),
+  add_help(report(k, CODE_UNSUPPORTED, loc, "%s has no `%s` tiles or arrays", k->chip->name,
+                  elem_name(type->elem)),
            "use `%s`, or build for the host", narrower);
 }
 
@@ -36,18 +46,17 @@ static void check_op_widths(Op *op, void *context) {
 static void check_cores(Checker *k, const Function *f) {
   VEC_EACH (axis, f->mesh)
     if (axis->is_core && axis->length > k->chip->cores)
-      add_help(report_error(k->c->diagnostics, CODE_UNSUPPORTED, axis->loc,
-                            "`%s` runs over %" PRId64 " cores, and a %s chip has %" PRId64,
-                            axis->name, axis->length, k->chip->name, k->chip->cores),
+      add_help(report(k, CODE_UNSUPPORTED, axis->loc,
+                      "`%s` runs over %" PRId64 " cores, and a %s chip has %" PRId64, axis->name,
+                      axis->length, k->chip->name, k->chip->cores),
                "shorten the axis, or pick a chip with more cores; `pkc targets` lists them");
 }
 
 static void check_function(Checker *k, const MemoryPlan *plan) {
   const Function *f = plan->f;
   if (f->kind == FUNCTION_EXTERN) {
-    add_help(report_error(k->c->diagnostics, CODE_UNSUPPORTED,
-                          plan->call ? plan->call->loc : f->loc,
-                          "`%s` is an extern kernel: C code, which a TPU cannot run", f->name),
+    add_help(report(k, CODE_UNSUPPORTED, plan->call ? plan->call->loc : f->loc,
+                    "`%s` is an extern kernel: C code, which a TPU cannot run", f->name),
              "write it in Peak, or build for the host");
     return;
   }
@@ -89,9 +98,8 @@ static void check_block(Checker *k, const Buffer *block) {
   }
   if (!rule || map_get_pointer(&k->seen, block->window)) return;
   map_put_pointer(&k->seen, block->window, k);
-  Diagnostic *error = report_error(
-      k->c->diagnostics, CODE_LAYOUT, block->loc, "a TPU cannot lay out `%s` of `%s`: %s",
-      block_clause(arena, block->window, block->dims), block->name, rule);
+  Diagnostic *error = report(k, CODE_LAYOUT, block->loc, "a TPU cannot lay out `%s` of `%s`: %s",
+                             block_clause(arena, block->window, block->dims), block->name, rule);
   const char *smaller = block_clause(arena, block->window, below);
   const char *larger = block_clause(arena, block->window, above);
   if (same_string(smaller, larger))
@@ -108,10 +116,14 @@ static void check_plan(Checker *k, const MemoryPlan *plan) {
   VEC_EACH (call, plan->calls) check_plan(k, *call);
 }
 
+void note_tpu_layout(Compiler *c, const Target *chip, const MemoryPlan *plan) {
+  check_plan(&(Checker){c, chip, SEVERITY_NOTE, .seen = {.arena = c->arena}}, plan);
+}
+
 bool check_tpu_layout(Compiler *c, const Target *chip, const Function *f,
                       const Arguments *arguments) {
   int errors_before = c->diagnostics->error_count;
   const MemoryPlan *plan = plan_memory(c, f, arguments, true);
-  if (plan) check_plan(&(Checker){.c = c, .chip = chip, .seen = {.arena = c->arena}}, plan);
+  if (plan) check_plan(&(Checker){c, chip, SEVERITY_ERROR, .seen = {.arena = c->arena}}, plan);
   return c->diagnostics->error_count == errors_before;
 }

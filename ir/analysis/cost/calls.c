@@ -4,14 +4,13 @@
 #include "ir/calls.h"
 #include "ir/query.h"
 
-Frame *new_frame(Walker *w, const MemoryPlan *plan, Ledger *ledger) {
-  const Outline *outline = outline_of(w->outlines, plan->f);
+Frame *new_frame(Walker *w, const Outline *outline, const MemoryPlan *plan, Ledger *ledger) {
   Frame *frame = NEW(w->arena, Frame);
   *frame = (Frame){.outline = outline,
                    .plan = plan,
                    .ledger = ledger,
                    .symbols = NEW_ARRAY(w->arena, Symbol, outline->slot_count + 1),
-                   .given = NEW_ARRAY(w->arena, Part, plan->f->operands.count),
+                   .arrays = {.arena = w->arena},
                    .passages = NEW_ARRAY(w->arena, Site, outline->passages.count),
                    .callees = {.arena = w->arena},
                    .cells = {.arena = w->arena}};
@@ -92,11 +91,29 @@ static void pass_scalar(Walker *w, Frame *callee, const Value *inside, const Val
     callee->symbols[callee->outline->slots[inside->id]] = symbol_of(w, outside);
 }
 
+// One kernel may work out the tables of the next.
+static void take_results(Walker *w, Frame *callee, const Op *call) {
+  const Function *f = call->callee;
+  Frame *caller = w->frame;
+  w->frame = callee;
+  for (int i = 0, slot = 0; i < f->operands.count; i++) {
+    const Value *output = call_output(call, i);
+    slot += output != NULL;
+    if (!output || !is_needed(caller->outline, output)) continue;
+    Part *part = array_part(w, caller, output);
+    if (f->kind == FUNCTION_PROGRAM) *part = given_part(w, f->body->results.items[slot - 1]);
+    if (f->kind == FUNCTION_KERNEL) *part = written_part(w, made_table(f, &f->operands.items[i]));
+  }
+  w->frame = caller;
+}
+
 void walk_call(Walker *w, const Op *call) {
   const Function *f = call->callee;
+  bool gives_tables = needs_results(w->frame->outline, call);
   Frame *callee = map_get_pointer(&w->frame->callees, call);
   if (!callee) {
-    callee = new_frame(w, call_plan(w->frame->plan, call), call_ledger(w->frame->ledger, call));
+    callee = new_frame(w, outline_of(w->outlines, f, gives_tables), call_plan(w->frame->plan, call),
+                       call_ledger(w->frame->ledger, call));
     map_put_pointer(&w->frame->callees, call, callee);
   }
   for (int i = 0; i < f->sizes.count; i++)
@@ -105,6 +122,8 @@ void walk_call(Walker *w, const Op *call) {
     pass_scalar(w, callee, f->params.items[i].value, call_param(call, i));
   for (int i = 0; i < f->operands.count; i++)
     if (call_input(call, i) && is_needed(callee->outline, f->operands.items[i].value))
-      callee->given[i] = given_part(w, call_input(call, i));
+      *array_part(w, callee, f->operands.items[i].value) = given_part(w, call_input(call, i));
+  forget_all_cells(w);
   walk_function(w, callee);
+  if (gives_tables && !is_unwinding(&w->domain)) take_results(w, callee, call);
 }

@@ -1,5 +1,5 @@
 // The scalars in memory that the walk can know: those of tables that were given, and those that a
-// kernel keeps in @smem scratch, such as a counter or the slot of a double buffer.
+// kernel writes to @smem, such as a counter, the slot of a double buffer or a table for the next.
 #include "ir/analysis/cost/walk.h"
 
 #include "ir/query.h"
@@ -58,18 +58,23 @@ static bool take_reshape(Walker *w, const Op *reshape, Part *part) {
              saturated_product(rank, dense.dims);
 }
 
-// Finds a view or array in a given operand or in followed scratch.
+Part *array_part(Walker *w, Frame *frame, const Value *array) {
+  Part *part = map_get_pointer(&frame->arrays, array);
+  if (!part) {
+    part = NEW(w->arena, Part);
+    map_put_pointer(&frame->arrays, array, part);
+  }
+  return part;
+}
+
+// Finds a view or array in a known array or in followed scratch.
 static bool find_part(Walker *w, const Value *value, Part *part) {
   if (slice_of(value))
     return find_part(w, op_arg(value->op, 0), part) && take_slice(w, value->op, part);
   if (value->op && value->op->code == OP_RESHAPE)
     return find_part(w, op_arg(value->op, 0), part) && take_reshape(w, value->op, part);
-  const Outline *outline = w->frame->outline;
-  *part = (Part){0};
-  if (outline->followed[value->id]) return take_shape(w, value, part);
-  for (int i = 0; i < outline->f->operands.count; i++)
-    if (outline->f->operands.items[i].value == value) *part = w->frame->given[i];
-  return part->data != NULL;
+  *part = *array_part(w, w->frame, value);
+  return w->frame->outline->followed[value->id] ? take_shape(w, value, part) : part->data != NULL;
 }
 
 Part given_part(Walker *w, const Value *array) {
@@ -103,13 +108,35 @@ void store_cell(Walker *w, Value *view, Symbol symbol) {
     forget_cells(w, view_root(view));
 }
 
+static Symbol cell_symbol(Walker *w, const Value *scratch, int64_t position) {
+  const Cell *cell = cell_at(w, scratch, position);
+  bool is_fresh =
+      cell->written > w->forgotten && cell->written > cell_at(w, scratch, WHOLE_BUFFER)->written;
+  return is_fresh ? cell->symbol : unknown_symbol(DOUBT_DATA);
+}
+
 Symbol load_cell(Walker *w, Value *view) {
   Part part;
   if (view->type->space != SPACE_SMEM || !find_part(w, view, &part))
     return unknown_symbol(DOUBT_DATA);
   if (part.data) return scalar_symbol(load_scalar(view->type->elem, part.data, part.offset));
-  const Cell *cell = cell_at(w, view_root(view), part.offset);
-  bool is_fresh = cell->written > w->forgotten &&
-                  cell->written > cell_at(w, view_root(view), WHOLE_BUFFER)->written;
-  return is_fresh ? cell->symbol : unknown_symbol(DOUBT_DATA);
+  return cell_symbol(w, view_root(view), part.offset);
+}
+
+Part written_part(Walker *w, const Value *table) {
+  Part part;
+  if (!table || !w->frame->outline->followed[table->id] || !find_part(w, table, &part))
+    return (Part){0};
+  Elem elem = table->type->elem;
+  int64_t count = saturated_product(table->type->rank, part.dims), number;
+  for (int64_t i = 0; i < count; i++) {
+    Symbol symbol = cell_symbol(w, table, i);
+    if (!pin_symbol(&w->domain, &symbol, &number)) return (Part){0};
+  }
+  void *data = NEW_ARRAY(w->arena, int64_t, count + 1);
+  w->domain.fuel -= (count + 1) * (int64_t)sizeof(int64_t);
+  for (int64_t i = 0; i < count; i++)
+    store_scalar((Scalar){elem, (uint64_t)cell_symbol(w, table, i).low.constant}, data, i);
+  part.data = data;
+  return part;
 }

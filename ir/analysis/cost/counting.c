@@ -41,7 +41,7 @@ static bool bind_arguments(Walker *w, const Arguments *arguments) {
   for (int i = 0; i < f->operands.count; i++) {
     const Array *array = &arguments->operands[i];
     if (!array->data || !is_needed(w->frame->outline, f->operands.items[i].value)) continue;
-    Part *part = &w->frame->given[i];
+    Part *part = array_part(w, w->frame, f->operands.items[i].value);
     *part = (Part){.data = array->data, .offset = w->device * array_elements(array)};
     memcpy(part->dims, array->dims, sizeof part->dims);
     if (!lay_out_densely(part, array->rank)) part->data = NULL;
@@ -77,8 +77,9 @@ static bool count_places(Walker *w, const Arguments *arguments) {
 Ledger *count_entry(Arena *arena, const MemoryPlan *plan, const Arguments *arguments,
                     const Prices *prices) {
   Arena shared = arena_like(arena);
-  Outlines outlines = {.arena = &shared, .prices = prices, .by_function = {.arena = &shared}};
-  outline_of(&outlines, plan->f);
+  Outlines outlines = {
+      .arena = &shared, .prices = prices, .by_function = {{.arena = &shared}, {.arena = &shared}}};
+  const Outline *outline = outline_of(&outlines, plan->f, false);
   Ledger *ledger = NULL;
   for (int i = 0; i < COUNT_OF(EFFORTS) && !ledger; i++) {
     Arena attempt = arena_like(arena);
@@ -91,7 +92,7 @@ Ledger *count_entry(Arena *arena, const MemoryPlan *plan, const Arguments *argum
                            .fuel = EFFORTS[i].fuel},
                 .tally = {.domain = &w.domain, .sums = arena_like(arena)},
                 .hides_indices = EFFORTS[i].hides_indices};
-    w.frame = new_frame(&w, plan, new_ledger(arena, plan->f));
+    w.frame = new_frame(&w, outline, plan, new_ledger(arena, plan->f));
     if (count_places(&w, arguments)) ledger = w.frame->ledger;
     arena_free(&w.tally.sums);
     arena_free(&attempt);

@@ -44,6 +44,19 @@ Value *loop_span(const Op *loop) {
   return NULL;
 }
 
+bool needs_results(const Outline *outline, const Op *call) {
+  VEC_EACH (result, call->results)
+    if (is_needed(outline, *result)) return true;
+  return false;
+}
+
+const Value *made_table(const Function *kernel, const Operand *operand) {
+  const Window *window = operand_window(kernel, operand);
+  bool is_table = window && window->whole && window->mode == MODE_OUT &&
+                  window->view->type->space == SPACE_SMEM && core_count(kernel) == 1;
+  return is_table ? window->view : NULL;
+}
+
 static bool is_copy(const Op *op) { return op_info(op->code)->rule == RULE_COPY; }
 
 static void note_values(Finder *n, const ValueList *values, int first, Scope *scope) {
@@ -66,7 +79,7 @@ static void note_origins(Finder *n, const Block *block, Scope *outer) {
     note_values(n, &op->results, 0, scope);
     if (op->grid) {
       VEC_EACH (window, op->grid->windows) {
-        n->origins[window->view->id].is_copied_to = true;
+        n->origins[window->view->id].is_copied_to = !window->whole || window->mode != MODE_OUT;
         note_origins(n, window->map, scope);
       }
     }
@@ -78,6 +91,7 @@ static void note_origins(Finder *n, const Block *block, Scope *outer) {
 }
 
 static void need(Finder *n, const Value *value);
+static void need_arguments(Finder *n, const Op *call);
 
 static void need_dims(Finder *n, const Value *value) {
   for (int axis = 0; axis < value->type->rank; axis++) need(n, value->dims[axis]);
@@ -150,9 +164,10 @@ static bool is_computed(const Op *op) {
 static void need(Finder *n, const Value *value) {
   if (is_constant(value) || is_needed(n->outline, value)) return;
   n->outline->slots[value->id] = ++n->outline->slot_count;
+  const Op *op = value->op;
+  if (op && op->code == OP_CALL) need_arguments(n, op);
   if (value->type->kind != TYPE_SCALAR) return;
   const Origin *origin = &n->origins[value->id];
-  const Op *op = value->op;
   if (origin->scope)
     need_carried(n, origin->scope, origin->position);
   else if (op && op->code == OP_LOAD && op_arg(op, 0)->type->space == SPACE_SMEM)
@@ -163,7 +178,7 @@ static void need(Finder *n, const Value *value) {
 
 static void need_arguments(Finder *n, const Op *call) {
   const Function *f = call->callee;
-  const Outline *callee = outline_of(n->all, f);
+  const Outline *callee = outline_of(n->all, f, needs_results(n->outline, call));
   for (int i = 0; i < f->sizes.count; i++) need(n, call_size(call, i));
   for (int i = 0; i < f->params.count; i++)
     if (is_needed(callee, f->params.items[i].value)) need(n, call_param(call, i));
@@ -236,8 +251,16 @@ static const Passage *build_passage(Finder *n, const Block *block) {
   return passage;
 }
 
-const Outline *outline_of(Outlines *all, const Function *f) {
-  Outline *outline = map_get_pointer(&all->by_function, f);
+static void need_results(Finder *n, const Function *f) {
+  VEC_EACH (result, f->body->results) need_location(n, *result);
+  VEC_EACH (operand, f->operands) {
+    const Value *table = f->kind == FUNCTION_KERNEL ? made_table(f, operand) : NULL;
+    if (table) follow_cells(n, need_location(n, table));
+  }
+}
+
+const Outline *outline_of(Outlines *all, const Function *f, bool gives_tables) {
+  Outline *outline = map_get_pointer(&all->by_function[gives_tables], f);
   if (outline) return outline;
   outline = NEW(all->arena, Outline);
   outline->f = f;
@@ -249,10 +272,11 @@ const Outline *outline_of(Outlines *all, const Function *f) {
   VEC_EACH (operand, f->operands) need_dims(&n, operand->value);
   VEC_EACH (hint, f->hints) need(&n, hint->value);
   need_for_work(&n, f->body, NULL);
+  if (gives_tables) need_results(&n, f);
   outline->header = build_passage(&n, f->header);
   outline->body = build_passage(&n, f->body);
   VEC_EACH (axis, f->mesh) outline->varies_by_place |= is_needed(outline, axis->index);
   all->varies_by_place |= outline->varies_by_place;
-  map_put_pointer(&all->by_function, f, outline);
+  map_put_pointer(&all->by_function[gives_tables], f, outline);
   return outline;
 }

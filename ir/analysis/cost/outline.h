@@ -37,11 +37,16 @@ typedef struct Outline {
 typedef struct Outlines {
   Arena *arena;
   const Prices *prices;
-  Map by_function;
+  Map by_function[2]; // by `gives_tables`
   bool varies_by_place;
 } Outlines;
 
-const Outline *outline_of(Outlines *all, const Function *f);
+// With `gives_tables`, its caller's counts depend on its results, so those are followed too.
+const Outline *outline_of(Outlines *all, const Function *f, bool gives_tables);
+// Whether the counts depend on a result of the call.
+bool needs_results(const Outline *outline, const Op *call);
+// The view through which a kernel writes all of an output, a scalar at a time; or NULL.
+const Value *made_table(const Function *kernel, const Operand *operand);
 
 static inline bool is_needed(const Outline *outline, const Value *value) {
   return !is_constant(value) && outline->slots[value->id] > 0;

@@ -8,7 +8,7 @@
 
 // Some elements of a buffer: where they start, and the step along each axis.
 typedef struct Part {
-  const void *data; // NULL unless its contents were given
+  const void *data; // NULL unless its contents are known
   int64_t offset, dims[MAX_RANK], strides[MAX_RANK];
 } Part;
 
@@ -18,7 +18,7 @@ typedef struct Frame {
   const MemoryPlan *plan;
   Ledger *ledger;
   Symbol *symbols; // by slot
-  Part *given;     // by operand
+  Map arrays;      // Parts, of the operands and the results of calls that the counts depend on
   Site *passages;  // by index
   Site units[MEASURE_COUNT];
   Map callees; // Frames, by CALL
@@ -77,12 +77,16 @@ Symbol load_cell(Walker *w, Value *view);
 void store_cell(Walker *w, Value *view, Symbol symbol);
 void forget_cells(Walker *w, const Value *scratch);
 void forget_all_cells(Walker *w);
+// What is known of an operand, or of the result of a call.
+Part *array_part(Walker *w, Frame *frame, const Value *array);
+// These have no data unless all of it is known.
 Part given_part(Walker *w, const Value *array);
+Part written_part(Walker *w, const Value *table);
 // Sets the strides from the dimensions. False if they are past 2^63.
 bool lay_out_densely(Part *part, int rank);
 
 // calls.c
-Frame *new_frame(Walker *w, const MemoryPlan *plan, Ledger *ledger);
+Frame *new_frame(Walker *w, const Outline *outline, const MemoryPlan *plan, Ledger *ledger);
 // The frame's sizes, params and given operands are set.
 void walk_function(Walker *w, Frame *frame);
 void walk_call(Walker *w, const Op *call);
