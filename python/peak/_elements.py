@@ -1,6 +1,5 @@
-"""Peak's element types as NumPy and C know them."""
+"""Peak's element types as NumPy knows them."""
 
-import ctypes
 from typing import Any
 
 import ml_dtypes
@@ -22,12 +21,3 @@ _NAMES = {np.dtype("V2"): "bf16"} | {dtype: name for name, dtype in DTYPES.items
 
 def element_name(dtype: np.dtype[Any]) -> str | None:
     return _NAMES.get(dtype)
-
-
-def is_half(element: str) -> bool:
-    return element in ("f16", "bf16")
-
-
-def c_type(element: str) -> Any:
-    """The type in which a param is passed."""
-    return ctypes.c_uint16 if is_half(element) else np.ctypeslib.as_ctypes_type(DTYPES[element])

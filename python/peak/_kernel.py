@@ -37,6 +37,7 @@ class Entry:
 @dataclass(frozen=True)
 class _Build:
     settings: Mapping[str, str]  # as the call named them
+    named_sizes: frozenset[str]
     signature: Signature
     native: NativeEntry
 
@@ -81,10 +82,8 @@ class Kernel:
 
     def cost(self, /, *arrays: object, target: StrPath = "host", **named: object) -> dict[str, Any]:
         """The entry of `pkc cost --format json`. Sizes and types are named, or read off arrays."""
-        report: dict[str, Any] = json.loads(self._report("json", arrays, target, named))["entries"][
-            0
-        ]
-        return report
+        report = json.loads(self._report("json", arrays, target, named))
+        return dict(report["entries"][0])
 
     def cost_text(self, /, *arrays: object, target: StrPath = "host", **named: object) -> str:
         """The same report as a table for people."""
@@ -134,19 +133,18 @@ class Kernel:
     def _prepare(self, inputs: Sequence[Array], fixed: Mapping[str, str]) -> Call:
         sizes, settings = self._split(fixed)
         for build in self._builds:
+            if build.settings != settings or not build.named_sizes.issubset(sizes):
+                continue
             # A misfit may need other types or static sizes, or be a fault that pkc will explain.
             with contextlib.suppress(Error):
-                if build.settings == settings:
-                    return Call(
-                        build.signature, build.signature.size_call(inputs, sizes), build.native
-                    )
+                return Call(build.signature, build.signature.size_call(inputs, sizes), build.native)
         signature, files = self._describe(inputs, settings, sizes)
         if not signature.has_simple_dims():
             every_size = {n: str(value) for n, value in signature.read_sizes(inputs, sizes).items()}
             signature, files = self._describe(inputs, settings | every_size, {})
         sizing = signature.size_call(inputs, sizes)
         native = self._build(signature, settings, files)
-        self._builds.append(_Build(settings, signature, native))
+        self._builds.append(_Build(settings, frozenset(sizes), signature, native))
         return Call(signature, sizing, native)
 
     def _describe(

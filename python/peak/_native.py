@@ -1,25 +1,29 @@
 """Calls a built entry through its C interface. ctypes releases the GIL meanwhile."""
 
+import contextlib
 import ctypes
 import functools
 import math
+import struct
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from peak._arrays import new_array
-from peak._elements import Array, c_type
+from peak._arrays import address_of, new_array
+from peak._elements import Array
 from peak._errors import Diagnostic, Error, error
 from peak._pkc import find_pkc
 from peak._signature import Signature
 
 # With a prefix, no entry's name can clash with C's.
 PREFIX = "peak_"
+_SMALL_WORKSPACE = 2
 _PEER_FAILED = 9
-_REFUSED_SIZES = ctypes.c_size_t(-1).value
+# How `struct` puts a param in the lowest bytes of an 8-byte slot; the others fill it.
+_SLOTS = {"f32": "f4x", "f64": "d", "u64": "Q"}
 
 
 class _Fault(ctypes.Structure):
@@ -28,7 +32,8 @@ class _Fault(ctypes.Structure):
         ("file", ctypes.c_char_p),
         ("line", ctypes.c_int32),
         ("column", ctypes.c_int32),
-        ("message", ctypes.c_char * 232),
+        ("site", ctypes.c_int32),
+        ("message", ctypes.c_char * 484),
     )
 
 
@@ -43,40 +48,36 @@ class _Context(ctypes.Structure):
 
 
 class _Caller:
-    """A context with a workspace that only grows, so that calls meet no fresh pages."""
+    """A context, with the fault that a failed call fills in."""
 
     def __init__(self) -> None:
         self.fault = _Fault()
         self.context = _Context()
         self.context.reserved[0] = ctypes.addressof(self.fault)
-        self.address = ctypes.addressof(self.context)
-        self.workspace: Array = np.empty(0, np.uint8)
+        self.pointer = ctypes.byref(self.context)
 
     def reserve(self, size: int) -> None:
-        self.workspace = new_array((size,), self.workspace.dtype)
-        self.context.workspace = self.workspace.ctypes.data
+        self.workspace = new_array((size,), np.dtype(np.uint8))
+        self.context.workspace = address_of(self.workspace)
         self.context.workspace_bytes = size
 
-    def failure(self, status: int) -> Error:
+    def failure(self) -> Error:
         fault = self.fault
         code, file, message = (
             (text or b"").decode(errors="replace")
             for text in (fault.code, fault.file, fault.message)
         )
-        self.fault.code, self.fault.file, self.fault.message = None, None, b""
-        diagnostic = Diagnostic(
-            code or "input",
-            message or f"the call failed with status {status}",
-            file=file or None,
-            line=fault.line,
-            column=fault.column,
-        )
+        place = file or None, fault.line, fault.column
+        diagnostic = Diagnostic(code, message, "error", *place)
         return Error(str(diagnostic), [diagnostic])
 
 
 class _ThreadState(threading.local):
+    """A thread's workspace only grows, so that calls meet no fresh pages."""
+
     def __init__(self) -> None:
         self.caller = _Caller()
+        self.caller.reserve(1)
 
 
 _thread = _ThreadState()
@@ -86,41 +87,55 @@ def _load(path: Path) -> ctypes.CDLL:
     try:
         return ctypes.CDLL(str(path))
     except OSError as cause:
+        if "undefined symbol" in str(cause):
+            advice = "name the library that defines it with `Options(link=[...])`"
+            raise error("extern", f"cannot load the kernel: {cause}", advice) from cause
         raise error("io", f"cannot load a library: {cause}") from cause
 
 
 @functools.cache
 def _mesh_library() -> ctypes.CDLL:
-    """It lies in lib/ beside an installed pkc's bin/, and below the pkc of a build tree."""
+    """It lies beside the pkc of a build tree, and in lib/ beside an installed pkc's bin/."""
     folder = Path(find_pkc()).parent
-    for pattern in ("../lib*/libpeak_mesh.so", "../lib/*/libpeak_mesh.so", "**/libpeak_mesh.so"):
-        for path in folder.glob(pattern):
+    for place in ("", "../lib*/", "../lib/*/"):
+        for path in folder.glob(f"{place}libpeak_mesh.so*"):
             return _load(path)
     raise error("io", f"cannot find libpeak_mesh.so near {folder}")
+
+
+def _run_together(task: Callable[[int], None], count: int) -> bool:
+    """Runs the task on `count` threads, or on none: devices would wait for ever for a missing one."""
+    threads: list[threading.Thread] = []
+    gate = threading.Lock()
+
+    def run_member(member: int) -> None:
+        with gate:
+            all_came = len(threads) == count
+        if all_came:
+            task(member)
+
+    with gate, contextlib.suppress(RuntimeError):
+        for member in range(count):
+            thread = threading.Thread(target=run_member, args=(member,))
+            thread.start()
+            threads.append(thread)
+    for thread in threads:
+        thread.join()
+    return len(threads) == count
 
 
 class NativeEntry:
     def __init__(self, library: Path, name: str, signature: Signature, threads: int) -> None:
         code = _load(library)
-        sizes = [ctypes.c_int64] * len(signature.sizes)
-        params = [c_type(param.element) for param in signature.params]
-        pointers = [ctypes.c_void_p] * len(signature.operands)
-        self._entry = code[PREFIX + name]
-        self._entry.argtypes = [ctypes.c_void_p, *sizes, *params, *pointers]
+        self._entry = code[f"{PREFIX}{name}.call"]
+        params = "".join(_SLOTS.get(param.element, "q") for param in signature.params)
+        self._size_count = len(signature.sizes)
+        self._pack = struct.Struct(f"<{self._size_count}q{params}{len(signature.operands)}Q").pack
         self._workspace_bytes = code[f"{PREFIX}{name}_workspace_bytes"]
-        self._workspace_bytes.argtypes = [ctypes.c_void_p, *sizes]
+        self._workspace_bytes.argtypes = [ctypes.c_void_p, *[ctypes.c_int64] * self._size_count]
         self._workspace_bytes.restype = ctypes.c_size_t
-        self._size_count = len(sizes)
         self._threads = threads
         self._devices = math.prod(signature.devices) if signature.devices else 0
-
-    def _run(self, caller: _Caller, scalars: Sequence[Any], pointers: Sequence[int]) -> int:
-        caller.context.threads = self._threads
-        need = self._workspace_bytes(caller.address, *scalars[: self._size_count])
-        if caller.workspace.size < need < _REFUSED_SIZES:
-            caller.reserve(need)
-        status: int = self._entry(caller.address, *scalars, *pointers)
-        return status
 
     def call(self, scalars: Sequence[Any], arrays: Sequence[Array]) -> None:
         """Takes the sizes and params, and a dense array for each operand."""
@@ -128,8 +143,14 @@ class NativeEntry:
             self._call_on_devices(scalars, arrays)
             return
         caller = _thread.caller
-        if status := self._run(caller, scalars, [array.ctypes.data for array in arrays]):
-            raise caller.failure(status)
+        caller.context.threads = self._threads
+        slots = self._pack(*scalars, *map(address_of, arrays))
+        status = self._entry(caller.pointer, slots)
+        if status == _SMALL_WORKSPACE:  # nothing has been written
+            caller.reserve(self._workspace_bytes(caller.pointer, *scalars[: self._size_count]))
+            status = self._entry(caller.pointer, slots)
+        if status:
+            raise caller.failure()
 
     def _call_on_devices(self, scalars: Sequence[Any], arrays: Sequence[Array]) -> None:
         mesh, count = _mesh_library(), self._devices
@@ -142,16 +163,13 @@ class NativeEntry:
         def run_device(d: int) -> None:
             callers[d].context.device = devices[d]
             callers[d].context.threads = self._threads
-            pointers = [array.ctypes.data + d * (array.nbytes // count) for array in arrays]
-            statuses[d] = self._entry(callers[d].address, *scalars, *pointers)
+            pointers = [address_of(array) + d * (array.nbytes // count) for array in arrays]
+            statuses[d] = self._entry(callers[d].pointer, self._pack(*scalars, *pointers))
 
-        threads = [threading.Thread(target=run_device, args=(d,)) for d in range(count)]
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join()
+        all_started = _run_together(run_device, count)
         for device in devices:
             mesh.pk_device_free(ctypes.c_void_p(device))
+        if not all_started:
+            raise error("limit", f"the system refuses a thread for each of {count} devices")
         if failed := [d for d in range(count) if statuses[d]]:
-            cause = min(failed, key=lambda d: statuses[d] == _PEER_FAILED)
-            raise callers[cause].failure(statuses[cause])
+            raise callers[min(failed, key=lambda d: statuses[d] == _PEER_FAILED)].failure()

@@ -81,7 +81,8 @@ static void *run_after_gate(void *argument) {
   return NULL;
 }
 
-static bool run_on_new_threads(Team *team, int64_t count) {
+// Gives how many there were, the caller included.
+static int64_t run_on_new_threads(Team *team, int64_t count) {
   Gate gate = {.team = team, .next_member = 1};
   pthread_t threads[count];
   int64_t made = 1;
@@ -91,13 +92,27 @@ static bool run_on_new_threads(Team *team, int64_t count) {
   pthread_mutex_unlock(&gate.closed);
   if (team->ran) run_member(team, 0);
   for (int64_t i = 1; i < made; i++) pthread_join(threads[i], NULL);
-  return team->ran;
+  return made;
+}
+
+// libgomp ends the process when it cannot make a thread. So before it is asked for more than ever
+// before, that many are made here. Gives how many to ask for.
+static int64_t safe_pool_size(int64_t wanted) {
+  static _Atomic int64_t proven;
+  static atomic_bool is_at_limit;
+  if (wanted > proven && !is_at_limit) {
+    int64_t made = run_on_new_threads(&(Team){.needed = INT64_MAX}, wanted);
+    is_at_limit = made < wanted;
+    // Near the limit, half is left for the rest of the program.
+    proven = pk_max(proven, made < wanted ? (made + 1) / 2 : made);
+  }
+  return pk_min(wanted, pk_max(proven, 1));
 }
 
 void pk_run_team(int64_t count, int64_t cycles, PkTask task, void *argument) {
   Team team = {.task = task, .argument = argument, .needed = 1};
   if (pool_is_usable())
-    GOMP_parallel(run_in_pool, &team, (unsigned)count, 0);
+    GOMP_parallel(run_in_pool, &team, (unsigned)safe_pool_size(count), 0);
   else
     run_on_new_threads(&team, cycles < CYCLES_WORTH_NEW_THREADS ? 1 : count);
 }
@@ -105,6 +120,7 @@ void pk_run_team(int64_t count, int64_t cycles, PkTask task, void *argument) {
 bool pk_run_together(int64_t count, int64_t pool, PkTask task, void *argument) {
   Team team = {.task = task, .argument = argument, .needed = count};
   if (count > 1 && count <= pool && pool_is_usable())
-    GOMP_parallel(run_in_pool_if_all_came, &team, (unsigned)pool, 0);
-  return team.ran || run_on_new_threads(&team, count);
+    GOMP_parallel(run_in_pool_if_all_came, &team, (unsigned)safe_pool_size(pool), 0);
+  if (!team.ran) run_on_new_threads(&team, count);
+  return team.ran;
 }

@@ -133,16 +133,24 @@ static void free_device(pk_device *device) {
   free(d);
 }
 
+// MPI would abort at a call before its start or after its end.
+static bool can_hold_a_mesh(MPI_Comm comm) {
+  int is_started = 0, is_finalized = 0, joins_two_groups = 0;
+  MPI_Initialized(&is_started);
+  MPI_Finalized(&is_finalized);
+  return is_started && !is_finalized && comm != MPI_COMM_NULL &&
+         MPI_Comm_test_inter(comm, &joins_two_groups) == MPI_SUCCESS && !joins_two_groups;
+}
+
 int pk_mesh_mpi(MPI_Comm comm, pk_device **device) {
   static const PkTransport transport = {PK_MESH_VERSION,  agree, enter, put,        await_count,
                                         poll_for_parcels, end,   leave, free_device};
-  int is_started = 0, rank = 0, count = 0;
-  MPI_Initialized(&is_started);
-  if (!is_started || comm == MPI_COMM_NULL || !device) return PK_ERR_ARGUMENT;
+  if (!device || !can_hold_a_mesh(comm)) return PK_ERR_ARGUMENT;
   // A communicator of its own keeps the kernels' messages from the program's.
   MPI_Comm own;
   if (MPI_Comm_dup(comm, &own) != MPI_SUCCESS) return PK_ERR_PEER;
   MPI_Comm_set_errhandler(own, MPI_ERRORS_RETURN);
+  int rank = 0, count = 0;
   MPI_Comm_rank(own, &rank);
   MPI_Comm_size(own, &count);
   MpiDevice made = {.device = {&transport, rank, count}, .comm = own, .census = MPI_REQUEST_NULL};
