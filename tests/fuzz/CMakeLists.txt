@@ -9,3 +9,6 @@ foreach(pair source:frontend ir:ir npy:data choices:session target:target descri
   add_dependencies(fuzzers fuzz_${reader})
 endforeach()
 target_link_libraries(fuzz_source PRIVATE peak_safety peak_passes)
+foreach(reader choices target description)
+  target_sources(fuzz_${reader} PRIVATE json_mutator.c)
+endforeach()

@@ -13,6 +13,7 @@ import numpy as np
 HERE = Path(__file__).resolve().parent
 CASES = sorted((HERE.parent / "conformance").rglob("*.pk"))
 READERS = ("source", "ir", "npy", "choices", "target", "description")
+LONGEST = {"source": 8000, "ir": 20000, "description": 60000}  # inputs, in bytes
 
 
 def write_samples(reader, pkc, folder):
@@ -46,17 +47,19 @@ def write_samples(reader, pkc, folder):
 
 
 def fuzz(reader, options):
-    with tempfile.TemporaryDirectory() as folder:
-        write_samples(reader, options.pkc.resolve(), Path(folder))
-        found = options.build.resolve() / f"{reader}-"
-        limits = ["-max_len=20000", "-timeout=60", "-rss_limit_mb=4096", f"-seed={options.seed}"]
-        command = [options.build.resolve() / f"tests/fuzz/fuzz_{reader}", *limits, folder]
-        command += [f"-max_total_time={options.seconds}", f"-artifact_prefix={found}"]
-        command += HERE.glob(f"findings/{reader}")
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", cwd=folder)
-    print(
-        reader, done.stderr[-6000:] if done.returncode else done.stderr.splitlines()[-1], flush=True
-    )
+    build = options.build.resolve()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.corpus.resolve() / reader if options.corpus else Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        if not any(folder.iterdir()):
+            write_samples(reader, options.pkc.resolve(), folder)
+        command = [build / f"tests/fuzz/fuzz_{reader}", folder, *HERE.glob(f"findings/{reader}")]
+        command += [f"-max_len={LONGEST.get(reader, 4000)}", "-timeout=60", "-rss_limit_mb=4096"]
+        command += [f"-seed={options.seed}", f"-max_total_time={options.seconds}"]
+        command += [f"-artifact_prefix={build}/{reader}-", "-len_control=0"]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", cwd=scratch)
+    said = done.stderr[-6000:] if done.returncode else done.stderr.splitlines()[-1]
+    print(f"{reader}: {said}", flush=True)
     return done.returncode == 0
 
 
@@ -67,6 +70,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--pkc", type=Path, default=Path("build/pkc"))
     parser.add_argument("--build", type=Path, default=Path("build-fuzz"))
+    parser.add_argument("--corpus", type=Path, help="keeps the inputs from run to run")
     options = parser.parse_args()
     sys.exit(sum(not fuzz(reader, options) for reader in options.readers))
 
