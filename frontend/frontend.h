@@ -36,6 +36,9 @@ typedef enum Role {
 // or not its `if` holds. It sorts a command line before the entry can be elaborated.
 Role role_of_name(const Module *module, const char *entry, const char *name);
 
+// The names that have a role in the entry.
+StringList header_names(const Module *module, const char *entry);
+
 // `-D NAME=VALUE`. One that no entry has a use for is left with `used` false.
 typedef struct Define {
   const char *name, *value;
@@ -81,10 +84,10 @@ typedef struct Request {
   const char *entry;
   DefineList defines; // their `used` is set in place
   SizeHintList at;
-  // Types and static sizes are read off these. A mismatch of type, rank or any dimension that they
-  // decide is [input]; an input that is not among them is no fault here.
+  // Types and static sizes are read off these; the caller checks the rest. Those with no name stand
+  // for the inputs in order.
   InputShapeList inputs;
-  bool cast;      // the inputs will be converted, so their types need not match
+  bool cast;
   bool verifying; // the value of the builtin of that name
   bool checking;  // a static size with no value is a note, not [size-needed]
   ChoiceList choices;

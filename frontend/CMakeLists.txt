@@ -1,0 +1,1 @@
+peak_component(frontend SUBFOLDERS builtins routines USES grammar ir passes stdlib)

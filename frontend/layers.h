@@ -1,0 +1,17 @@
+// What the syntax alone tells of a kernel or program. A derived one is layers of fixing and
+// batching around one that has a header.
+#pragma once
+
+#include "frontend/module.h"
+
+// The item that `name` or `module.name` stands for, or NULL.
+const Item *named_item(const Module *module, const Expr *expr);
+bool is_batch_call(const Module *module, const Expr *expr);
+// The routine with a header that `routine` is made of. NULL when its definition is faulty.
+const Item *declared_routine(const Item *routine);
+// What a name is to a caller of the routine that `expr` gives; ROLE_NONE once a layer has fixed it.
+Role role_in_expr(const Module *module, const Expr *expr, const char *name);
+Role role_in_routine(const Item *routine, const char *name);
+// The names that have a role, in the order of the C interface.
+StringList names_in_expr(const Module *module, const Expr *expr);
+StringList names_in_routine(const Item *routine);

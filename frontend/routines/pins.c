@@ -1,0 +1,75 @@
+// Pins on the arguments of calls, and their conflicts.
+#include "frontend/routines.h"
+
+#include "ir/calls.h"
+#include "ir/query.h"
+
+typedef struct Pin {
+  Space space;
+  Loc loc;
+} Pin;
+
+// Slices and reshapes copy nothing, so they lie where their array does.
+static const Value *whole_array(const Value *array) {
+  while (array->op && (array->op->code == OP_SLICE || array->op->code == OP_RESHAPE))
+    array = op_arg(array->op, 0);
+  return array;
+}
+
+static const Operand *hbm_operand(const Function *f, int operand);
+
+typedef struct HbmSearch {
+  const Value *array;
+  const Operand *found;
+} HbmSearch;
+
+static void look_in_call(Op *op, void *context) {
+  HbmSearch *search = context;
+  for (int n = 0; op->code == OP_CALL && n < op->callee->operands.count && !search->found; n++) {
+    const Value *input = call_input(op, n);
+    if (input && whole_array(input) == search->array) search->found = hbm_operand(op->callee, n);
+  }
+}
+
+// The operand declared `@hbm` that this one is, or that a program passes it to; else NULL.
+static const Operand *hbm_operand(const Function *f, int operand) {
+  const Operand *own = &f->operands.items[operand];
+  HbmSearch search = {own->value, own->value->type->space == SPACE_HBM ? own : NULL};
+  if (f->kind == FUNCTION_PROGRAM) walk_ops(f->body, look_in_call, &search);
+  return search.found;
+}
+
+static void record_pin(Elaborator *e, const Argument *argument, Term array, Space space) {
+  const Value *whole = whole_array(array.value);
+  Pin *earlier = map_get_pointer(&e->session->pins, whole);
+  if (!earlier) {
+    map_put_pointer(
+        &e->session->pins, whole,
+        arena_copy(e->c->arena, &(Pin){space, loc_of(e, argument->span)}, 1, sizeof(Pin)));
+  } else if (earlier->space != space) {
+    Diagnostic *error =
+        refuse(e, CODE_MEMORY_SPACE, argument->span,
+               "`%s` is pinned in `@%s` here, and in `@%s` on line %d", quote(e, array.span),
+               space_name(space), space_name(earlier->space), earlier->loc.line);
+    add_help(error,
+             "an array stays in one space from its making to its last use: keep one of the pins");
+  }
+}
+
+Space read_pin(Elaborator *e, const Argument *argument, Term array, const Function *callee,
+               int operand) {
+  if (!argument->pin) return SPACE_NONE;
+  Space space = space_named(argument->pin);
+  const Operand *needs_hbm = space == SPACE_HBM ? NULL : hbm_operand(callee, operand);
+  if (space == SPACE_ANY)
+    add_help(refuse(e, CODE_MEMORY_SPACE, argument->span, "`@any` is no place to pin an array"),
+             "pin it in `@hbm`, `@vmem`, `@smem` or `@cmem`");
+  else if (needs_hbm)
+    add_help(refuse(e, CODE_MEMORY_SPACE, argument->span,
+                    "this is pinned in `@%s`, but its operand `%s` is declared `@hbm`",
+                    space_name(space), needs_hbm->name),
+             "remove the pin, or declare `%s` as `@any`", needs_hbm->name);
+  else if (!e->discarding)
+    record_pin(e, argument, array, space);
+  return space;
+}
