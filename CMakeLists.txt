@@ -19,11 +19,9 @@ include(GNUInstallDirs)
 include(cmake/Components.cmake)
 include(cmake/Dependencies.cmake)
 
-foreach(folder ir grammar frontend stdlib stdlib/runtime backend/host backend/target backend/interp backend/tpu backend/description backend/verify
-               driver)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder ir grammar frontend stdlib stdlib/runtime backend/host backend/target
+               backend/interp backend/tpu backend/description backend/verify driver)
+  add_subdirectory(${folder})
 endforeach()
 
 include(cmake/Package.cmake)

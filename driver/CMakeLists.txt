@@ -1,13 +1,3 @@
-# Stands in for the components that are not written yet.
-foreach(folder frontend backend/interp backend/host/llvm)
-  cmake_path(GET folder FILENAME name)
-  string(MAKE_C_IDENTIFIER ${folder} mark)
-  add_compile_definitions(PEAK_USES_${mark})
-  if(NOT TARGET peak_${name})
-    add_library(peak_${name} INTERFACE)
-  endif()
-endforeach()
-
 add_subdirectory(reports)
 peak_component(cli FOLDER cli USES ir)
 peak_component(data FOLDER data USES ir)
@@ -22,6 +12,3 @@ target_link_libraries(pkc PRIVATE peak_commands Threads::Threads)
 set_target_properties(pkc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                       BUILD_RPATH $ORIGIN)
 target_link_options(pkc PRIVATE LINKER:--disable-new-dtags)
-add_library(pending STATIC pending.c)
-target_link_libraries(pending PRIVATE peak_options)
-target_link_libraries(pkc PRIVATE pending)

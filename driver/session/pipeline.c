@@ -19,7 +19,6 @@ bool new_request(Session *s, const char *name, Request *request) {
   const Options *options = s->options;
   *request = (Request){.entry = name,
                        .defines = command_line_defines(s),
-                       .cast = options->cast,
                        .checking = options->command == COMMAND_CHECK};
   // Code that is built must not depend on --at.
   if (options->command != COMMAND_BUILD) {

@@ -47,5 +47,3 @@ void refuse_name(Session *s, const char *message, const char *name, StringList k
 void add_file(Session *s, NewFile file);
 // `failure` is an errno value.
 void report_unwritable(Session *s, const char *path, int failure);
-
-StringList header_names(const Module *module, const char *entry);
