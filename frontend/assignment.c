@@ -57,6 +57,8 @@ static Target find_target(Elaborator *e, const Expr *expr) {
     symbol->assigned = true;
     target.variable = symbol;
     descend(e, expr, &target);
+  } else if (expr->kind == EXPR_NAME && !is_declared(e, expr)) {
+    refuse_undeclared_target(e, expr);
   } else {
     Term term = evaluate_one(e, expr);
     if (term.kind == TERM_VIEW)

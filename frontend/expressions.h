@@ -19,6 +19,7 @@ const Term *evaluate_several(Elaborator *e, const Expr *expr, int count);
 // names.c
 
 Term evaluate_name(Elaborator *e, const Expr *name);
+bool is_declared(Elaborator *e, const Expr *name);
 Term evaluate_member(Elaborator *e, const Expr *member);
 // The value of a top-level item.
 Term item_term(Elaborator *e, const Item *item, Span span);
@@ -27,7 +28,9 @@ const Diagnostics *constant_faults(Session *session, const Compiler *c, const It
 
 // suggestions.c
 
-void refuse_unknown_name(Elaborator *e, const Expr *name);
+Diagnostic *refuse_unknown_name(Elaborator *e, const Expr *name);
+// It also declares the name, as its later uses follow from this fault.
+void refuse_undeclared_target(Elaborator *e, const Expr *name);
 void refuse_member(Elaborator *e, const Expr *member, Term base);
 // Adds "did you mean", or lists the candidates after `listing`.
 void suggest_among(Diagnostic *error, const char *name, StringList candidates, const char *listing);

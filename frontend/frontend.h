@@ -87,7 +87,6 @@ typedef struct Request {
   // Types and static sizes are read off these; the caller checks the rest. Those with no name stand
   // for the inputs in order.
   InputShapeList inputs;
-  bool cast;
   bool verifying; // the value of the builtin of that name
   bool checking;  // a static size with no value is a note, not [size-needed]
   ChoiceList choices;

@@ -10,7 +10,7 @@ typedef struct Layers {
   const Item *declared; // NULL when a layer is faulty
 } Layers;
 
-const Item *named_item(const Module *module, const Expr *expr) {
+static const Item *named_item(const Module *module, const Expr *expr) {
   if (expr->kind == EXPR_NAME) return find_item(module, expr->text);
   if (expr->kind != EXPR_MEMBER || expr->base->kind != EXPR_NAME) return NULL;
   const Item *import = find_item(module, expr->base->text);
@@ -50,6 +50,12 @@ static void peel(Layers *layers, const Module *module, const Expr *expr, const I
 const Item *declared_routine(const Item *routine) {
   Layers layers;
   peel(&layers, NULL, NULL, routine);
+  return layers.declared;
+}
+
+const Item *declared_in_expr(const Module *module, const Expr *expr) {
+  Layers layers;
+  peel(&layers, module, expr, NULL);
   return layers.declared;
 }
 

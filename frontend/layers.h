@@ -4,11 +4,10 @@
 
 #include "frontend/module.h"
 
-// The item that `name` or `module.name` stands for, or NULL.
-const Item *named_item(const Module *module, const Expr *expr);
 bool is_batch_call(const Module *module, const Expr *expr);
 // The routine with a header that `routine` is made of. NULL when its definition is faulty.
 const Item *declared_routine(const Item *routine);
+const Item *declared_in_expr(const Module *module, const Expr *expr);
 // What a name is to a caller of the routine that `expr` gives; ROLE_NONE once a layer has fixed it.
 Role role_in_expr(const Module *module, const Expr *expr, const char *name);
 Role role_in_routine(const Item *routine, const char *name);

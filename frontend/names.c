@@ -124,6 +124,13 @@ static bool is_seen_from(const Item *item, Span use) {
   return item->stmt->kind != STMT_IMPORT || item->name->span.end <= use.start;
 }
 
+bool is_declared(Elaborator *e, const Expr *name) {
+  const Item *item = find_item(e->scope->module, name->text);
+  Term builtin;
+  return find_symbol(e->scope, name->text) || (item && is_seen_from(item, name->span)) ||
+         find_builtin(e, name->text, &builtin);
+}
+
 Term evaluate_name(Elaborator *e, const Expr *name) {
   Symbol *symbol = find_symbol(e->scope, name->text);
   if (symbol) return symbol_term(e, symbol, name);

@@ -116,7 +116,7 @@ static bool check_folding(Elaborator *e, OpCode code, const char *what, Span spa
   if (code == OP_SELECT || !elem_is_integer(term_elem(args[0]))) return true;
   Scalar known[2] = {args[0].value->constant, args[count - 1].value->constant};
   if ((code == OP_DIV || code == OP_MOD || code == OP_CDIV) && scalar_int(known[1]) == 0) {
-    refuse(e, CODE_RANGE, span, "`%s` divides by zero: `%s` is 0", what, quote(e, args[1].span));
+    refuse(e, CODE_RANGE, span, "`%s` divides by zero", what);
     return false;
   }
   if (!args[0].weak || !eval_overflows(code, known)) return true;

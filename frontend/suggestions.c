@@ -37,6 +37,7 @@ static const Translation FOREIGN_NAMES[] = {
     {"trans permute swapaxes", "write `transpose(x)`"},
     {"take_along_axis", "write `gather(x, idx, axis = a)`"},
     {"printf debug_print", "write `print(\"text\", x)`"},
+    {"pi M_PI", "declare it: `const PI = 3.141592653589793;`"},
     {"ceil_div ceildiv", "write `cdiv(a, b)`"},
     {"float32 fp32", "write `f32`"},
     {"float64 fp64 double", "write `f64`"},
@@ -48,7 +49,6 @@ static const Translation FOREIGN_NAMES[] = {
     {"uint32 uint32_t", "write `u32`"},
     {"uint8 uint8_t", "write `u8`"},
     {"relu gelu silu softplus", "write `import nn;` at the top, and put `nn.` before it"},
-    {"break continue", "a loop has no early exit: use `while`, or put the rest under an `if`"},
 };
 
 static const Translation FOREIGN_MEMBERS[] = {
@@ -93,9 +93,9 @@ static const Stmt *own_declaration(const Elaborator *e, const char *name) {
   return routine && is_routine(routine) ? header_declaration(routine, name) : NULL;
 }
 
-void refuse_unknown_name(Elaborator *e, const Expr *name) {
+Diagnostic *refuse_unknown_name(Elaborator *e, const Expr *name) {
   Diagnostic *error = refuse(e, CODE_UNKNOWN_NAME, name->span, "unknown name `%s`", name->text);
-  if (e->c->diagnostics->error_count > MAX_ERRORS) return;
+  if (e->c->diagnostics->error_count > MAX_ERRORS) return error;
   const Item *item = find_item(e->scope->module, name->text);
   const Stmt *declared = item ? item->stmt : own_declaration(e, name->text);
   const char *advice = translate(FOREIGN_NAMES, COUNT_OF(FOREIGN_NAMES), name->text);
@@ -112,6 +112,16 @@ void refuse_unknown_name(Elaborator *e, const Expr *name) {
     add_help(error, "%s", advice);
   else
     suggest_among(error, name->text, names_in_sight(e), NULL);
+  return error;
+}
+
+void refuse_undeclared_target(Elaborator *e, const Expr *name) {
+  Diagnostic *error = refuse_unknown_name(e, name);
+  if (!error->help)
+    add_help(error, "declare it: `let %s = ...;`, or `var` if it is assigned again", name->text);
+  Declarator *declarator = NEW(e->c->arena, Declarator);
+  *declarator = (Declarator){.name = name->text, .span = name->span};
+  declare(e, declarator, SYMBOL_FIXED, "a name", POISON);
 }
 
 void refuse_member(Elaborator *e, const Expr *member, Term base) {

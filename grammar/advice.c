@@ -130,6 +130,8 @@ static const char *help_for_tokens(const Parser *p, const Engine *engine, const 
     return "comparisons do not chain: write `a < b && b < c`";
   if (kind == TOKEN_IF && after_expression)
     return "to pick a value, write `where(condition, a, b)`";
+  if (before == TOKEN_RPAREN && is_name_token(kind) && c->first.kind != TOKEN_FOR)
+    return "a conversion is a call, as in `f32(x)`, and a product needs `*`";
   if (kind == TOKEN_STRING) return "a string may stand only in `assert` and `print`";
   if (kind == TOKEN_BLANK) return "`_` is not a name: it only drops a result or a block dimension";
   if (kind == TOKEN_ELSE) return "`else` must follow the `}` of an `if`";

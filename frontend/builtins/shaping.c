@@ -250,9 +250,9 @@ static Term apply_bitcast(Elaborator *e, const Invocation *call) {
 }
 
 const Builtin SHAPING_BUILTINS[] = {
-    {"zeros", "T", apply_zeros, .flags = KEEPS_VIEWS},
-    {"full", "T v", apply_full, .flags = 0},
-    {"iota", "T =axis?", apply_iota, .flags = 0},
+    {"zeros", "T[dims]", apply_zeros, .flags = KEEPS_VIEWS},
+    {"full", "T[dims] v", apply_full, .flags = 0},
+    {"iota", "T[dims] =axis?", apply_iota, .flags = 0},
     {"transpose", "x ...", apply_transpose, .flags = 0},
     {"flip", "x =axis", apply_flip, .flags = 0},
     {"reshape", "x ...", apply_new_shape, OP_RESHAPE, 0},

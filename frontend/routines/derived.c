@@ -8,6 +8,8 @@
 static Function *derive(Elaborator *e, const Expr *expr);
 
 static Function *derive_fixed(Elaborator *e, const Expr *call) {
+  // A fault further in comes first, since it leaves no names to fix.
+  if (!declared_in_expr(e->scope->module, call->base)) return derive(e, call->base);
   VEC_EACH (argument, call->arguments) {
     if (!argument->name) {
       add_help(refuse(e, CODE_CALL, argument->span,
