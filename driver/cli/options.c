@@ -176,6 +176,8 @@ static bool parse_operand(Parser *p, const char *word) {
     return refuse(p, "`pkc %s` takes no NAME=VALUE; did you mean `-D %s`?",
                   command_specs[options->command].name, word);
   }
+  if (options->file && ends_with(word, ".npy"))
+    return refuse(p, "`%s` needs the name of its operand, as in `x=%s`", word, word);
   if (options->file) return refuse(p, "unexpected `%s` after `%s`", word, options->file);
   options->file = word;
   return true;

@@ -67,6 +67,19 @@ static bool check_values_are_used(Session *s, const Function *f) {
   return true;
 }
 
+// Only an `inout` takes IN.npy:OUT.npy. For an `out` that would quietly make a file of that name.
+static bool check_file_pairs(Session *s, const Function *f) {
+  VEC_EACH (operand, f->operands) {
+    const char *value = assigned_value(s->options->values, operand->name);
+    if (!value || operand->declared == MODE_INOUT || !strstr(value, ".npy:")) continue;
+    report_error(s->c->diagnostics, CODE_USAGE, operand->loc,
+                 "`%s=%s`: an `%s` takes one file, and only an `inout` takes two", operand->name,
+                 value, mode_name(operand->declared));
+    return false;
+  }
+  return true;
+}
+
 static void set_tensor(Entry *entry, int operand, Tensor tensor) {
   Array *array = &entry->arguments.operands[operand];
   entry->tensors[operand] = tensor;
@@ -154,7 +167,8 @@ static bool check_arguments(Session *s, const Entry *entry) {
 bool bind_arguments(Session *s, Entry *entry) {
   entry->arguments = new_arguments(s->c->arena, entry->f);
   entry->tensors = NEW_ARRAY(s->c->arena, Tensor, entry->f->operands.count);
-  if (!check_values_are_used(s, entry->f) || !bind_sizes(s, entry) || !bind_params(s, entry))
+  if (!check_values_are_used(s, entry->f) || !check_file_pairs(s, entry->f) ||
+      !bind_sizes(s, entry) || !bind_params(s, entry))
     return false;
   bool sound = true;
   for (int i = 0; i < entry->f->operands.count; i++) sound &= bind_input(s, entry, i);

@@ -14,6 +14,8 @@ enum { MOST_REASONS_LISTED = 8 };
 static const double TIMING_SECONDS = 0.05;
 // A candidate this many times slower than the best is not timed again, or not in the final.
 static const double HOPELESS = 3, CLOSE = 1.3;
+// Another process may hold a run up by this many seconds, so one run proves no less a gap.
+static const double HOLD_UP = 0.25;
 
 typedef struct Tuner {
   Session *s;
@@ -99,7 +101,7 @@ static bool time_candidate(Tuner *t, Session *trial, Entry *entry, Candidate *ca
   if (valid && !t->reference.f) keep_as_reference(t, entry);
   valid = valid && time_runs(&runner, 1, 0, &timing);
   candidate->seconds = timing.least;
-  if (valid && timing.least < HOPELESS * best_seconds(t->contest)) {
+  if (valid && timing.least < HOPELESS * best_seconds(t->contest) + HOLD_UP) {
     valid = time_runs(&runner, LEAST_RUNS - 1, TIMING_SECONDS, &timing);
     candidate->seconds = fmin(candidate->seconds, timing.least);
   }

@@ -20,7 +20,7 @@ def blocks():
             yield pytest.param(block[3], marks, id=f"{page.relative_to(ROOT)}:{line}")
 
 
-@pytest.mark.parametrize(("source", "marks"), blocks())
+@pytest.mark.parametrize(("source", "marks"), list(blocks()))
 def test_block(pkc, tmp_path, source, marks):
     """`error=CODE` after the fence expects that error, and `target=NAME` picks the target."""
     assert set(marks) <= {"error", "target"}
