@@ -15,7 +15,7 @@ def _module(name: str, **defines: object) -> peak.Module:
     return peak.compile(ROOT / "tests/conformance/kernels" / f"{name}.pk", **defines)
 
 
-def _versus(
+def versus(
     kernel: peak.Kernel,
     function: Callable[..., Any],
     *arrays: Array,
@@ -33,11 +33,11 @@ def block_sparse_matmul() -> Contest:
 
     row, col = (index.astype(np.int32) for index in np.nonzero(integers(0, 8, 32, 32) == 0))
     arrays = row, col, normal(len(row), 64, 64), normal(2048, 1024)
-    return _versus(_module("block_sparse_matmul").sparse_matmul, gathered, *arrays, M=2048)
+    return versus(_module("block_sparse_matmul").sparse_matmul, gathered, *arrays, M=2048)
 
 
 def chunked_scan() -> Contest:
-    return _versus(_module("chunked_scan", BN=1024).scan, lambda x: x.cumsum(1), normal(1024, 4096))
+    return versus(_module("chunked_scan", BN=1024).scan, lambda x: x.cumsum(1), normal(1024, 4096))
 
 
 def cross_entropy() -> Contest:
@@ -46,7 +46,7 @@ def cross_entropy() -> Contest:
         return lse - jnp.take_along_axis(logits, label, 1), lse
 
     kernel = _module("cross_entropy", BV=2048).cross_entropy
-    return _versus(kernel, loss, normal(256, 32000), integers(0, 32000, 256, 1))
+    return versus(kernel, loss, normal(256, 32000), integers(0, 32000, 256, 1))
 
 
 def dropout() -> Contest:
@@ -58,12 +58,12 @@ def dropout() -> Contest:
         kept = jax.vmap(block_bits)(jnp.arange(256, dtype=jnp.uint32)).reshape(x.shape) >= 2**30
         return jnp.where(kept, x / 0.75, 0), kept
 
-    return _versus(_module("dropout").dropout, masked, normal(4096, 1024), seed=7, rate=0.25)
+    return versus(_module("dropout").dropout, masked, normal(4096, 1024), seed=7, rate=0.25)
 
 
 def _embedding(entry: str) -> Contest:
     arrays = integers(0, 32000, 4096), normal(32000, 768)
-    return _versus(_module("embedding")[entry], lambda ids, table: table[ids], *arrays)
+    return versus(_module("embedding")[entry], lambda ids, table: table[ids], *arrays)
 
 
 def embedding_by_blocks() -> Contest:
@@ -85,7 +85,7 @@ def grouped_matmul() -> Contest:
         )
 
     kernel = _module("grouped_matmul", BM=128).grouped_matmul
-    return _versus(kernel, unrolled, normal(2048, 512), normal(8, 512, 1024), rows)
+    return versus(kernel, unrolled, normal(2048, 512), normal(8, 512, 1024), rows)
 
 
 def kv_cache_update() -> Contest:
@@ -106,7 +106,7 @@ def layernorm_backward() -> Contest:
         return dx, (dy * unit).sum(0), dy.sum(0)
 
     arrays = normal(4096, 1024), normal(4096, 1024), normal(1024)
-    return _versus(_module("layernorm_backward").layernorm_backward, gradients, *arrays)
+    return versus(_module("layernorm_backward").layernorm_backward, gradients, *arrays)
 
 
 def linear_bf16() -> Contest:
@@ -115,7 +115,7 @@ def linear_bf16() -> Contest:
         return jax.nn.silu(z).astype(x.dtype)
 
     arrays = bf16(1024, 1024), bf16(1024, 1024), normal(1024)
-    return _versus(_module("linear_bf16", ACT=2).linear, linear, *arrays, tolerance=1e-2)
+    return versus(_module("linear_bf16", ACT=2).linear, linear, *arrays, tolerance=1e-2)
 
 
 def quantised_matmul() -> Contest:
@@ -124,7 +124,7 @@ def quantised_matmul() -> Contest:
 
     a, b = (integers(-128, 128, 1024, 1024, dtype=np.int8) for _ in "ab")
     kernel = _module("quantised_matmul", BM=128).quantised_matmul
-    return _versus(kernel, scaled, a, b, normal(1024, 1), normal(1024))
+    return versus(kernel, scaled, a, b, normal(1024, 1), normal(1024))
 
 
 def rope() -> Contest:
@@ -134,7 +134,7 @@ def rope() -> Contest:
         return jnp.concatenate([re * c - im * s, re * s + im * c], -1)
 
     position = aligned(np.arange(1024, dtype=np.int32)[:, None])
-    return _versus(
+    return versus(
         _module("rope", BS=64).rope, rotate, normal(32, 1024, 128), position, tolerance=1e-3
     )
 
@@ -144,7 +144,7 @@ def stencil() -> Contest:
         p = jnp.pad(u, 1, constant_values=1.5)
         return u + 0.2 * (p[:-2, 1:-1] + p[2:, 1:-1] + p[1:-1, :-2] + p[1:-1, 2:] - 4 * u)
 
-    return _versus(_module("stencil", BM=32, BN=512).diffuse, diffuse, normal(2048, 2048))
+    return versus(_module("stencil", BM=32, BN=512).diffuse, diffuse, normal(2048, 2048))
 
 
 def top_k_routing() -> Contest:
@@ -152,7 +152,7 @@ def top_k_routing() -> Contest:
         best, expert = jax.lax.top_k(logits, 2)
         return expert, jax.nn.softmax(best)
 
-    return _versus(_module("top_k_routing", BM=64).route, route, normal(16384, 64))
+    return versus(_module("top_k_routing", BM=64).route, route, normal(16384, 64))
 
 
 def user() -> Iterator[Case]:

@@ -3,6 +3,7 @@
 #include "backend/host/machine/module.h"
 #include "backend/host/tiles/grid.h"
 #include "backend/host/tiles/memory.h"
+#include "backend/host/tiles/plan/straighten.h"
 #include "backend/host/tiles/statements.h"
 #include "ir/query.h"
 
@@ -135,9 +136,23 @@ static double block_work(const Block *block) {
   return work < INT32_MAX ? work : INT32_MAX;
 }
 
+static void find_sized_scratch(Op *op, void *found) {
+  if (op->code == OP_SCRATCH) *(bool *)found |= is_sized_scratch(op_result(op));
+  if (op->grid)
+    VEC_EACH (scratch, op->grid->scratch) *(bool *)found |= is_sized_scratch(scratch->view);
+}
+
+// The caller knows sized scratch by the values of the kernel as it gave it.
+static const Function *straightened(Compiler *c, const Function *kernel) {
+  bool has_sized_scratch = false;
+  walk_ops(kernel->body, find_sized_scratch, &has_sized_scratch);
+  return has_sized_scratch ? kernel : merge_stores(c, unroll_updates(c, kernel));
+}
+
 bool lower_kernel(Compiler *c, const Function *kernel, const char *name, const Cpu *cpu,
                   const RuntimeHooks *hooks, KernelCode *code) {
   int errors = c->diagnostics->error_count;
+  kernel = straightened(c, kernel);
   Arena arena = arena_like(c->arena);
   Plan plan = {.reuse = plan_reuse(&arena, kernel)};
   plan.fusion = plan_fusion(&arena, kernel, plan.reuse.kept);

@@ -113,9 +113,13 @@ static Region sized_scratch(Lowering *l, Value *view) {
   return region;
 }
 
+bool is_sized_scratch(const Value *view) {
+  return view->type->space == SPACE_HBM && !elem_is_semaphore(view->type->elem);
+}
+
 void place_scratch(Lowering *l, Value *view, int until) {
-  bool is_sized = view->type->space == SPACE_HBM && !elem_is_semaphore(view->type->elem);
-  bind_region(l, view, is_sized ? sized_scratch(l, view) : new_buffer(l, view->type, until));
+  bind_region(l, view,
+              is_sized_scratch(view) ? sized_scratch(l, view) : new_buffer(l, view->type, until));
 }
 
 static void lower_scope(Lowering *l, const Op *op) {

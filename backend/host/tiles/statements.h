@@ -20,3 +20,5 @@ void check_slice(Lowering *l, const Op *op);
 
 // Gives scratch its memory, which is held `until` that time.
 void place_scratch(Lowering *l, Value *view, int until);
+// Whether its length may be known only at the call.
+bool is_sized_scratch(const Value *view);

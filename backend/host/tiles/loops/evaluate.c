@@ -37,12 +37,43 @@ static Value *gather(Pass *pass, Point point, int index, Value *positions) {
                       active_mask(b, pass->lanes, point.active));
 }
 
+// The length of the table that the term gathers from, if it fits in a few registers; else 0.
+static int short_table_length(const Pass *pass, const Term *term) {
+  enum { MAX_TABLE_VECTORS = 4 };
+  const Cpu *cpu = pass->l->cpu;
+  const Term *check = term_at(pass->f, term->args[0]);
+  int bytes = elem_bytes(term->elem);
+  bool permutes = cpu->has_permute && bytes == 4 && bytes * pass->lanes == cpu->vector_bytes;
+  if (!permutes || check->kind != TERM_CHECK || !is_int(term->jump, bytes) ||
+      !is_int(lane_stride(pass, term), 0))
+    return 0;
+  int64_t length = constant_int(check->base);
+  return length <= (int64_t)MAX_TABLE_VECTORS * pass->lanes ? (int)length : 0;
+}
+
+static Value *look_up(Pass *pass, Value *table, Elem elem, int length, Value *positions) {
+  Builder *b = pass->l->b;
+  Value *found = NULL;
+  for (int first = 0; first < length; first += pass->lanes) {
+    Value *mask = active_mask(b, pass->lanes, (int)smaller(pass->lanes, length - first));
+    Value *part = m_read(b, m_element(b, table, elem, m_index(b, first)), elem, pass->lanes, mask);
+    Value *picked = m_permute(b, part, positions);
+    found = found ? m_select(b, m_with_int(b, OP_GE, positions, first), picked, found) : picked;
+  }
+  return found;
+}
+
 static Value *evaluate_memory(Pass *pass, Point point, int index, Value *positions) {
   Builder *b = pass->l->b;
-  if (positions && lanes_of(positions) > 1) return gather(pass, point, index, positions);
+  const Term *term = term_at(pass->f, index);
+  if (positions && lanes_of(positions) > 1) {
+    int length = short_table_length(pass, term);
+    return length ? look_up(pass, point.at[index], term->elem, length, positions)
+                  : gather(pass, point, index, positions);
+  }
   Access access = access_at(pass, point, index);
   if (positions) {
-    Value *jump = m_mul(b, build_convert(b, positions, ELEM_I64), term_at(pass->f, index)->jump);
+    Value *jump = m_mul(b, build_convert(b, positions, ELEM_I64), term->jump);
     access.pointer = m_offset(b, access.pointer, jump);
   }
   return read_vector(pass->l, access);

@@ -22,8 +22,8 @@ bool is_term(const Op *op) {
   case OP_IOTA:
   case OP_PRNG_BITS:
   case OP_GATHER:
-  case OP_ROLL:
   case OP_DOT: return true;
+  case OP_ROLL: return op_int(op, 1) >= 0 || !is_constant(op_arg(op, 1));
   default: return is_elementwise(op->code) || moves_elements(op);
   }
 }
@@ -182,7 +182,7 @@ static int expand_op(Expansion *e, const Op *op, const Mapping *mapping) {
   if (op->code == OP_IOTA) return add_iota(&e->f, type, type->elem, (int)op_int(op, 0), mapping);
   if (op->code == OP_PRNG_BITS) return expand_draw(e, op, mapping);
   if (op->code == OP_GATHER) return expand_gather(e, op, mapping);
-  if (op->code == OP_ROLL) return expand_roll(e, op, mapping);
+  if (op->code == OP_ROLL && is_term(op)) return expand_roll(e, op, mapping);
   if (op->code == OP_DOT && mapping == e->identity) {
     e->identity = NULL;
     return e->f.dot = add_term(&e->f, (Term){TERM_DOT, type->elem, .op = op});

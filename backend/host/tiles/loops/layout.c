@@ -3,9 +3,11 @@
 #include "backend/host/tiles/loops/layout.h"
 
 #include "backend/host/tiles/loops/access.h"
+#include "backend/host/tiles/loops/prefetch.h"
 #include "backend/host/tiles/memory.h"
 
-enum { MAX_SIDE = 16, MIN_SIDE = 4, TRANSPOSED_WRITE_COST = 5, TRANSPOSED_READ_COST = 7 };
+enum { MAX_SIDE = 16, MIN_SIDE = 4, MAX_INTERLEAVED = 4 };
+enum { TRANSPOSED_WRITE_COST = 5, TRANSPOSED_READ_COST = 7 };
 
 int crossing_axis(const Formula *f, const Term *term, int lane_axis) {
   if (lane_axis == NO_AXIS || !is_plain_memory(term) || f->dims[lane_axis] < MIN_SIDE ||
@@ -124,4 +126,51 @@ void write_transposed(Pass *pass, int target_axis) {
   pass->lanes = (int)smaller(pass->lanes, MAX_SIDE);
   unsigned plane = 1U << pass->lane_axis | 1U << target_axis;
   sweep(pass, origin_of(pass), ~plane, 1, write_plane, &target_axis);
+}
+
+int interleaved_axis(const Formula *f, const Term *term, int lane_axis) {
+  int bytes = elem_bytes(term->elem);
+  for (int axis = 0; axis < f->rank && lane_axis != NO_AXIS; axis++)
+    if (f->dims[axis] > 1 && f->dims[axis] <= MAX_INTERLEAVED &&
+        is_int(term->strides[axis], bytes) &&
+        is_int(term->strides[lane_axis], bytes * f->dims[axis]))
+      return axis;
+  return NO_AXIS;
+}
+
+static Value *join_all(Builder *b, Value *const *vectors, int count) {
+  if (count == 1) return vectors[0];
+  return m_join(b, join_all(b, vectors, count / 2), join_all(b, vectors + count / 2, count / 2));
+}
+
+static void write_group(Pass *pass, Points parts, void *context) {
+  (void)context;
+  Builder *b = pass->l->b;
+  Elem elem = term_at(pass->f, pass->target)->elem;
+  int lanes = pass->lanes, padded = lanes_for(parts.count);
+  prefetch_ahead(pass, parts);
+  Value *vectors[MAX_INTERLEAVED];
+  for (int i = 0; i < padded; i++)
+    vectors[i] = i < parts.count
+                     ? m_splat(b, evaluate_term(pass, parts.items[i], pass->f->root), lanes)
+                     : vectors[0];
+  Value *all = join_all(b, vectors, padded);
+  int elements = parts.items[0].active * parts.count;
+  for (int first = 0; first < elements; first += lanes) {
+    int64_t picks[MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++)
+      picks[lane] = (first + lane) % parts.count * lanes + (first + lane) / parts.count;
+    m_write(b, m_element(b, parts.items[0].at[pass->target], elem, m_index(b, first)),
+            m_shuffle(b, all, all, lanes, picks),
+            active_mask(b, lanes, (int)smaller(lanes, elements - first)));
+  }
+}
+
+static void write_groups(Pass *pass, Points points, void *context) {
+  int axis = *(const int *)context;
+  sweep(pass, points, 1U << axis, (int)pass->f->dims[axis], write_group, NULL);
+}
+
+void write_interleaved(Pass *pass, int axis) {
+  sweep(pass, origin_of(pass), ~(1U << axis), 1, write_groups, &axis);
 }

@@ -11,5 +11,10 @@ void choose_lanes(Pass *pass, Formula *f, const int *lane_tax);
 int crossing_axis(const Formula *f, const Term *term, int lane_axis);
 // Writes a pass whose target lies across its lanes.
 void write_transposed(Pass *pass, int target_axis);
+// The short axis, such as the channels of a pixel, whose elements fill the gaps between the term's
+// lanes; or NO_AXIS.
+int interleaved_axis(const Formula *f, const Term *term, int lane_axis);
+// Writes a pass whose target has such an axis, in whole vectors.
+void write_interleaved(Pass *pass, int axis);
 // A buffer for the formula's elements of `term`, with neighbours along `axis`, as a term.
 Term buffer_along(const Formula *f, const Term *term, int axis);

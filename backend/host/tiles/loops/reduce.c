@@ -41,7 +41,8 @@ static void accumulate(Pass *pass, Points points, void *context) {
     Value *value = m_splat(b, evaluate_term(pass, points.items[i], pass->f->root), pass->lanes);
     Value *mask = r->across_lanes ? active_mask(b, pass->lanes, points.items[i].active) : NULL;
     if (mask) value = m_select(b, mask, value, r->neutral);
-    pass->carried[i] = m_binary(b, r->combine, pass->carried[i], value);
+    // In this order, the test for NaN in `min` and `max` does not wait for the partial result.
+    pass->carried[i] = m_binary(b, r->combine, value, pass->carried[i]);
   }
 }
 

@@ -34,6 +34,26 @@ static void compute_repeat(Lowering *l, const Op *op, const Region *target) {
   close_loop(l->b, &loop);
 }
 
+// By a constant shift: two parts change places.
+static void compute_roll(Lowering *l, const Op *op, const Region *target) {
+  int axis = (int)op_int(op, 0);
+  Formula source = formula_of(l, op_arg(op, 0), false);
+  int64_t length = source.dims[axis];
+  int64_t shift = (constant_int(op_arg(op, 1)) % length + length) % length;
+  const struct {
+    int64_t from, to, count;
+  } parts[] = {{length - shift, 0, shift}, {0, shift, length - shift}};
+  for (int i = shift == 0; i < COUNT_OF(parts); i++) {
+    Formula f = formula_like(&source);
+    f.dims[axis] = parts[i].count;
+    Mapping moved = identity_mapping(f.rank);
+    moved.start[axis] = m_index(l->b, parts[i].from);
+    f.root = add_formula(&f, &source, &moved);
+    Region place = part_of(l, *target, axis, parts[i].to, parts[i].count, 1);
+    write_formula(f, &place);
+  }
+}
+
 static void join_rows(const Formula *narrow, int parts, const Type *type, const Region *target) {
   Formula f = new_formula(narrow->l, type->rank, type->dims);
   int axis = type->rank - 2, wide = elem_bytes(type->elem), bits = 8 * wide / parts;
@@ -88,6 +108,7 @@ void compute_op(Lowering *l, const Op *op, const Region *target) {
   }
   switch (op->code) {
   case OP_CONCAT: compute_concat(l, op, target); break;
+  case OP_ROLL: compute_roll(l, op, target); break;
   case OP_REPEAT: compute_repeat(l, op, target); break;
   case OP_REPACK: compute_repack(l, op, target); break;
   case OP_RESHAPE: compute_reshape(l, op, target); break;

@@ -141,10 +141,13 @@ void write_formula(Formula f, const Region *region) {
   merge_axes(&f);
   choose_lanes(&pass, &f, NULL);
   int across = crossing_axis(&f, term_at(&f, pass.target), pass.lane_axis);
-  if (across == NO_AXIS)
-    write_pass(&pass);
-  else
+  int between = interleaved_axis(&f, term_at(&f, pass.target), pass.lane_axis);
+  if (between != NO_AXIS)
+    write_interleaved(&pass, between);
+  else if (across != NO_AXIS)
     write_across(&pass, &f, across);
+  else
+    write_pass(&pass);
 }
 
 Region write_to_buffer(Formula f) {
