@@ -73,7 +73,10 @@ static const Event *culprit(const Story *s, const Flight *flight, const Semaphor
   return NULL;
 }
 
-static const char *race_help(const Flight *threat, const Event *access, const Event *start) {
+static const char *race_help(const Story *s, const Flight *threat, const Event *access,
+                             const Event *start) {
+  if (s->promela->reads_ahead)
+    return "`sem_read` orders nothing, even when it sees the signal: `wait` for that first";
   if (!threat->semaphore) return "give each core its own part, or order them with a semaphore";
   if (start->actor != access->actor ||
       threat->semaphore->memory->owner != access->region->memory->owner)
@@ -101,7 +104,7 @@ static Diagnostic *report_race(const Story *s, const Event *access, const Flight
   add_note(error, start->loc, "%s starts %s %s here", subject(s, start), verb, flown);
   add_help(error, "%s",
            is_guess ? "give the model a constant for the index, with `assume(value, constant)`"
-                    : race_help(threat, access, start));
+                    : race_help(s, threat, access, start));
   return error;
 }
 

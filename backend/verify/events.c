@@ -193,6 +193,7 @@ static void plan_outcomes(Tracer *t, Event *poll) {
   int64_t count = 1 + (draft && draft->unit ? draft->total / draft->unit : 0);
   if (count > MAX_OUTCOMES || count < 1) count = MAX_OUTCOMES;
   poll->amount = draft && draft->unit ? draft->unit : 1;
+  poll->never_read = NEW_ARRAY(arena, bool, count);
   for (int i = 0; i < count; i++) VEC_PUSH(arena, poll->outcomes, NULL);
   for (int i = 0; i < count; i++) {
     Path path = {.link = &poll->outcomes.items[i]};

@@ -79,7 +79,6 @@ struct Flight {
   const Actor *actor;
   bool matters; // something else may touch the region
   int index;    // among those that matter
-  int checked;  // the last stretch of the model's text that tested it
 };
 
 typedef enum EventKind {
@@ -109,6 +108,7 @@ struct Event {
   int64_t amount;
   const Memory *memory;
   VEC(Event *) outcomes; // for the values 0, `amount`, 2 * `amount`, ...
+  bool *never_read;      // by outcome: no interleaving has it
   Diagnostic *fault;
 };
 

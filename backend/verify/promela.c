@@ -13,6 +13,7 @@ typedef struct Writer {
   Promela *out;
   bool *written; // by event
   bool *open;    // by event: on the way to the one being written
+  int *checked;  // by flight: the last stretch that tested it
   bool in_step;
   int stretch; // no flight starts or ends within one
 } Writer;
@@ -45,17 +46,17 @@ static int64_t units(const Semaphore *semaphore, int64_t amount) {
 
 static void write_touch(Writer *w, const Event *event) {
   VEC_EACH (each, event->region->threats) {
-    Flight *threat = *each;
+    const Flight *threat = *each;
     if ((!threat->writes && !event->writes) || threat->actor == event->actor) continue;
-    if (threat->checked == w->stretch) continue;
-    threat->checked = w->stretch;
+    if (w->checked[threat->index] == w->stretch) continue;
+    w->checked[threat->index] = w->stretch;
     put_line(w, (Line){.event = event, .threat = threat}, "%sassert(!flying[%d]);", in_step(w),
              threat->index);
   }
-  Flight *flight = event->flight;
+  const Flight *flight = event->flight;
   if (!flight || !flight->matters) return;
   put_line(w, (Line){.event = event}, "%sflying[%d] = 1;", in_step(w), flight->index);
-  flight->checked = 0;
+  w->checked[flight->index] = 0;
   if (event->region->memory->is_operand && core_count(w->model->kernel) > 1) end_step(w);
   if (!flight->semaphore) put_line(w, (Line){0}, "%sflying[%d] = 0;", in_step(w), flight->index);
 }
@@ -133,10 +134,12 @@ static void write_poll(Writer *w, const Event *event) {
   put_line(w, (Line){0}, "  if");
   for (int i = 0; i < event->outcomes.count; i++)
     put_line(w, (Line){.event = event, .is_outcome = true, .value = i * event->amount},
-             "  :: seen == %" PRId64 " -> seen = 0; goto at%d",
+             "  :: seen %s %" PRId64 " -> seen = 0; goto at%d",
+             w->out->reads_ahead && !event->never_read[i] ? "<=" : "==",
              i ? units(semaphore, i * event->amount) : 0, event->outcomes.items[i]->index);
-  put_line(w, (Line){.event = event, .is_unforeseen = true},
-           "  :: else -> assert(false); goto finish");
+  if (!w->out->reads_ahead)
+    put_line(w, (Line){.event = event, .is_unforeseen = true},
+             "  :: else -> assert(false); goto finish");
   put_line(w, (Line){0}, "  fi;");
   VEC_EACH (outcome, event->outcomes) {
     w->out->has_cycles |= w->open[(*outcome)->index];
@@ -151,11 +154,14 @@ static void write_event(Writer *w, const Event *event) {
   case EVENT_TOUCH: write_touch(w, event); break;
   case EVENT_ADD: write_add(w, event); break;
   case EVENT_WAIT: write_wait(w, event); break;
-  case EVENT_CLOSE: write_close(w, event); break;
+  case EVENT_CLOSE:
+    if (!w->out->reads_ahead) write_close(w, event);
+    break;
   case EVENT_POLL: write_poll(w, event); break;
   case EVENT_FAULT:
   case EVENT_END:
-    if (event->fault) put_line(w, (Line){.event = event}, "%sassert(false);", in_step(w));
+    if (event->fault && !w->out->reads_ahead)
+      put_line(w, (Line){.event = event}, "%sassert(false);", in_step(w));
     end_step(w);
     put_line(w, (Line){0}, "  goto finish;");
     break;
@@ -250,11 +256,12 @@ static bool counts_fit(const Model *model) {
   return true;
 }
 
-bool write_promela(Model *model, Promela *promela) {
-  *promela = (Promela){.text = {.arena = model->arena}};
+bool write_promela(Model *model, bool reads_ahead, Promela *promela) {
+  *promela = (Promela){.text = {.arena = model->arena}, .reads_ahead = reads_ahead};
   Writer w = {.model = model, .out = promela, .stretch = 1};
   w.written = NEW_ARRAY(model->arena, bool, model->event_count);
   w.open = NEW_ARRAY(model->arena, bool, model->event_count);
+  w.checked = NEW_ARRAY(model->arena, int, model->flight_count);
   write_declarations(&w);
   if (!has_mesh(model)) write_chains(&w);
   for (int i = 0; has_mesh(model) && i < model->actors.count; i++) {
@@ -262,7 +269,7 @@ bool write_promela(Model *model, Promela *promela) {
     write_path(&w, model->actors.items[i]->first);
     close_process(&w);
   }
-  write_ending(&w);
+  if (!reads_ahead) write_ending(&w);
   const char *excess = promela->lines.count > MAX_LINES     ? "its model has too many steps"
                        : promela->processes > MAX_PROCESSES ? "Spin cannot run so many devices"
                        : !counts_fit(model)                 ? "a semaphore counts past 2^31"

@@ -17,8 +17,11 @@ typedef struct Promela {
   Text text;
   VEC(Line) lines; // the first is line 1
   int processes;
-  bool has_cycles;
+  bool has_cycles, reads_ahead;
 } Promela;
 
 // False after reporting that it is too large.
-bool write_promela(Model *model, Promela *promela);
+//
+// A `sem_read` that sees a signal comes after it in every interleaving, yet it orders nothing. With
+// `reads_ahead` it may give early any value that it can give at all, and only races are asserted.
+bool write_promela(Model *model, bool reads_ahead, Promela *promela);

@@ -74,7 +74,9 @@ static bool run_pan(Job *job, bool for_cycles) {
                            NULL};
   int depth = (model->has_polls ? 500000 : 1000) + 4 * job->promela->lines.count;
   const char *search[] = {arena_printf(arena, "%s/pan", job->folder),
-                          "-n",
+                          job->promela->reads_ahead ? "-E"
+                          : model->has_polls        ? "-c1"
+                                                    : "-n",
                           "-b",
                           "-w20",
                           arena_printf(arena, "-m%d", depth),
@@ -136,10 +138,22 @@ static void read_trail(const Job *job, Search *search) {
   }
 }
 
+// `pan` lists the statements that it never reached.
+static void note_unread_outcomes(const Job *job) {
+  char *rest = arena_string(job->model->arena, job->output, strlen(job->output));
+  for (const char *text; (text = strsep(&rest, "\n"));) {
+    int named = strstr(text, "\"seen = 0\"") ? line_named(job, text) : -1;
+    const Line *line = named < 0 ? NULL : &job->promela->lines.items[named];
+    if (line && line->is_outcome) line->event->never_read[line->value / line->event->amount] = true;
+  }
+}
+
 static Search run_search(Job *job) {
   Search search = {0};
   if (generate(job) && run_pan(job, false)) search.outcome = read_outcome(job, &search.states);
-  if (search.outcome == SEARCH_CLEAN && job->promela->has_cycles)
+  bool is_exact = !job->promela->reads_ahead;
+  if (search.outcome == SEARCH_CLEAN && is_exact) note_unread_outcomes(job);
+  if (search.outcome == SEARCH_CLEAN && is_exact && job->promela->has_cycles)
     search.outcome = run_pan(job, true) ? read_outcome(job, &search.states) : SEARCH_FAILED;
   if (search.outcome == SEARCH_CLEAN || search.outcome == SEARCH_FAILED) return search;
   if (!run_tool(job, (const char *[]){"spin", "-Pcat", "-t", "-p", "model.pml", NULL}))

@@ -68,16 +68,22 @@ static bool polls_are_settled(const Model *model) {
   return true;
 }
 
-static bool search(Verifier *v, Model *model) {
+static bool search_once(Verifier *v, Model *model, bool reads_ahead) {
   Promela promela;
-  if (is_too_large(model)) report_cut_short(model, "it runs for too many steps");
-  if (is_too_large(model) || !find_threats(model) || !write_promela(model, &promela)) return false;
+  if (!write_promela(model, reads_ahead, &promela)) return false;
   Search found = search_model(model, &promela);
-  v->verdict->models++;
   v->verdict->states += found.states;
   if (found.outcome != SEARCH_CLEAN && found.outcome != SEARCH_FAILED)
     report_counterexample(model, &promela, &found);
   return found.outcome == SEARCH_CLEAN;
+}
+
+static bool search(Verifier *v, Model *model) {
+  if (is_too_large(model)) report_cut_short(model, "it runs for too many steps");
+  if (is_too_large(model) || !find_threats(model)) return false;
+  v->verdict->models++;
+  bool polls_could_hide_a_race = model->has_polls && model->flight_count && model->actors.count > 1;
+  return search_once(v, model, false) && (!polls_could_hide_a_race || search_once(v, model, true));
 }
 
 // Params that the model does not need make no difference.

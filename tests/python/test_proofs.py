@@ -97,3 +97,54 @@ def test_proofs_agree_with_the_interpreter(pkc, tmp_path):
     assert KERNELS / 5 < refused < KERNELS * 4 / 5, "the kernels should be a mix"
     # An undefined element that creeps along by one position a step outlasts the analysis.
     assert len(missed) <= KERNELS // 100, f"faults left to the run, at seeds {missed}"
+
+
+def sized_kernel(rng):
+    """A kernel whose faults, if any, depend on the size N."""
+    lengths = ["cdiv(N, 4)", "cdiv(N, 4)", "N / 4", "(N + 2) / 4", "min(cdiv(N, 4), 3)"]
+    lengths += ["cdiv(N, 8) * 2 - 1", "cdiv(N, 4) + N % 2"]
+    last = "cdiv(N, 4) - 1"
+    maps = ["i", f"min(i, {last})", f"max({last} - i, 0)", f"where(N % 3 == 0, i / 2, min(i, {last}))"]
+    maps += [f"min(where(k == 1 && N % 5 == 1, i + 1, i), {last})"]
+    stores = ["y = 1;", "y = 1;", "y[:3] = 1; if N % 4 > 1 { y[3] = 1; }", "if k == N % 4 { y = 1; }"]
+    return f"""kernel random {{
+  size N;
+  REQUIRE
+  in zero: i32[1] @smem;
+  in x: f32[N] @hbm;
+  grid {rng.choice(["", "seq"])} i < {rng.choice(lengths)} HIDE, seq k < 3 HIDE;
+  out y: f32[N] block[4] at({rng.choice(maps)});
+  {rng.choice(stores)}
+}}"""
+
+
+def test_warnings_and_checks_at_the_call_agree_with_the_interpreter(pkc, tmp_path):
+    np.save(tmp_path / "zero.npy", np.zeros(1, np.int32))
+
+    def run(name, size):
+        np.save(tmp_path / "x.npy", np.zeros(size, np.float32))
+        return pkc("run", name, "zero=zero.npy", "x=x.npy", "--target=interp", status=None)
+
+    def check(text, requires=""):
+        (tmp_path / "plain.pk").write_text(text.replace(" HIDE", "").replace("REQUIRE", requires))
+        return pkc("check", "plain.pk", "--target=interp", status=None)
+
+    warned = 0
+    for seed in range(KERNELS // 8):
+        rng = random.Random(seed)
+        text = sized_kernel(rng)
+        hidden = text.replace("HIDE", "+ zero[0]").replace("REQUIRE", "")
+        (tmp_path / "hidden.pk").write_text(hidden)
+        checked = check(text)
+        if codes(checked):
+            assert codes(run("hidden.pk", rng.randrange(40, 100))), f"seed {seed}\n{text}"
+            continue
+        for size in rng.sample(range(24), 3):
+            plain, real = run("plain.pk", size), codes(run("hidden.pk", size))
+            assert bool(codes(plain)) == bool(real), f"seed {seed}, N={size}\n{text}"
+            at_the_call = " unless " in plain.stderr
+            assert at_the_call or real <= {"out-of-bounds"}, f"seed {seed}, N={size}\n{text}"
+        requires = re.findall(r"`(require .*?;)`", checked.stderr)
+        warned += bool(requires)
+        assert not check(text, " ".join(requires)).stderr, f"seed {seed}: {requires}\n{text}"
+    assert warned, "some of the kernels should be warned of"

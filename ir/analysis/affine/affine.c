@@ -20,37 +20,34 @@ static void declare(Affine *a, const Value *value, const Value *from, const Valu
   a->terms[value->id] = (Term){.is_variable = true, .from = from, .to = to, .step = step};
 }
 
-static void declare_indices(Op *op, void *context) {
+static void declare_variables(Op *op, void *context) {
   Affine *a = context;
+  if (op->code == OP_MUL) declare_product(a, op);
   if (op->code == OP_FOR)
     declare(a, op->regions[0]->params.items[0], op_arg(op, 0), op_arg(op, 1), op_int(op, 0));
   if (!op->grid) return;
   VEC_EACH (axis, op->grid->axes) declare(a, axis->index, plain_index(a, 0), axis->length, 1);
 }
 
-Affine *open_affine(Arena *arena, const Function *f, Bindings *known) {
+Affine *open_affine(Arena *arena, const Function *f) {
   Affine *a = NEW(arena, Affine);
-  *a = (Affine){.arena = arena, .ctx = isl_ctx_alloc(), .f = f, .known = known};
+  *a = (Affine){.arena = arena, .ctx = isl_ctx_alloc(), .f = f};
   a->terms = NEW_ARRAY(arena, Term, f->value_count);
   isl_options_set_on_error(a->ctx, ISL_ON_ERROR_CONTINUE);
   const Value *zero = plain_index(a, 0);
   VEC_EACH (size, f->sizes) declare(a, size->value, zero, NULL, 1);
   VEC_EACH (param, f->params) declare(a, param->value, NULL, NULL, 1);
   VEC_EACH (axis, f->mesh) declare(a, axis->index, zero, plain_index(a, axis->length), 1);
-  walk_ops(f->body, declare_indices, a);
+  walk_ops(f->header, declare_variables, a);
+  walk_ops(f->body, declare_variables, a);
   return a;
 }
 
-void affine_forget(Affine *a) {
-  for (Term *term = a->terms; term < a->terms + a->f->value_count; term++) {
-    term->value = isl_pw_aff_free(term->value);
-    term->condition = isl_set_free(term->condition);
-    term->translated = term->bounded = false;
-  }
-}
-
 void close_affine(Affine *a) {
-  affine_forget(a);
+  for (Term *term = a->terms; term < a->terms + a->f->value_count; term++) {
+    isl_pw_aff_free(term->value);
+    isl_set_free(term->condition);
+  }
   isl_ctx_free(a->ctx);
 }
 
@@ -60,12 +57,10 @@ void affine_allow(Affine *a, unsigned long operations) {
   isl_ctx_set_max_operations(a->ctx, operations);
 }
 
-bool affine_known(Affine *a, const Value *value, int64_t *result) {
-  Scalar scalar = value->constant;
-  if (value->type->kind != TYPE_SCALAR || elem_is_float(value->type->elem)) return false;
-  if (!is_constant(value) && !(a->known && evaluate(a->known, value, &scalar))) return false;
-  *result = scalar_int(scalar);
-  return scalar.elem != ELEM_U64 || *result >= 0;
+bool known_int(const Value *value, int64_t *result) {
+  if (!is_constant(value) || elem_is_float(value->type->elem)) return false;
+  *result = constant_int(value);
+  return value->type->elem != ELEM_U64 || *result >= 0;
 }
 
 isl_set *affine_everywhere(Affine *a) {
@@ -126,13 +121,6 @@ isl_set *affine_range(Affine *a, const Value *variable) {
     range = isl_set_intersect(range, isl_pw_aff_zero_set(gone));
   }
   return isl_set_coalesce(range);
-}
-
-isl_set *affine_unbind(Affine *a, isl_set *set, int count, Value *const *variables) {
-  isl_id_list *ids = isl_id_list_alloc(a->ctx, count);
-  for (int i = 0; i < count; i++) ids = isl_id_list_add(ids, affine_id(a, variables[i]));
-  isl_space *space = isl_space_set_alloc(a->ctx, 0, count);
-  return isl_set_unbind_params(set, isl_multi_id_from_id_list(space, ids));
 }
 
 bool affine_int(isl_val *number, int64_t *result) {

@@ -1,7 +1,6 @@
 // Integer and bool values of the IR as isl's piecewise affine functions and sets. The variables are
-// the sizes, integer and bool params, and the mesh, grid, pipeline and loop indices. Each is an isl
-// *parameter*, so that any two results combine without aligning spaces; `affine_unbind` turns those
-// that a caller counts or compares into dimensions.
+// the sizes and their products, integer and bool params, and the mesh, grid, pipeline and loop
+// indices. Each is an isl *parameter*, so that any two results combine without aligning spaces.
 //
 // It follows + - * min max abs select, / % cdiv and shifts by constants, bit masks,
 // comparisons, logic, conversions and IFs. Whatever else a value depends on makes it NULL, and so
@@ -9,7 +8,7 @@
 // Arguments that are isl objects are consumed, and results are owned by the caller.
 #pragma once
 
-#include "ir/eval/bindings.h"
+#include "ir/ir.h"
 
 #include <isl/aff.h>
 #include <isl/map.h>
@@ -20,17 +19,13 @@ typedef struct Affine {
   Arena *arena;
   isl_ctx *ctx;
   const Function *f;
-  Bindings *known;    // may be NULL
+  ValueList products; // of sizes, each once
   struct Term *terms; // by value id
 } Affine;
 
-// A scalar that `known` can evaluate is a constant: the given sizes and params, anything computed
-// from them alone, and entries of given tables. With NULL they all stay variables.
-Affine *open_affine(Arena *arena, const Function *f, Bindings *known);
+Affine *open_affine(Arena *arena, const Function *f);
 // Every isl object must have been freed.
 void close_affine(Affine *a);
-// Forgets what was translated, as is needed after binding another value in `known`.
-void affine_forget(Affine *a);
 // Work is bounded: call this before each question, to allow it so many of isl's operations. One
 // million take about 50 ms.
 void affine_allow(Affine *a, unsigned long operations);
@@ -56,11 +51,14 @@ isl_id *affine_coordinate(Affine *a, int axis);
 isl_pw_aff *affine_parameter(isl_id *id);
 // Gives the parameter `from` the id `to`, which the set must not have yet.
 isl_set *affine_rename(isl_set *set, isl_id *from, isl_id *to);
-// Makes these variables the dimensions, in order, of a set of parameters.
-isl_set *affine_unbind(Affine *a, isl_set *set, int count, Value *const *variables);
 
-// Whether a scalar is a constant, or follows from what is known.
-bool affine_known(Affine *a, const Value *value, int64_t *result);
+// A product of sizes is a variable that knows nothing of its factors. These tie them together: the
+// first holds in every call, and the second only in real calls, though not in all.
+isl_set *products_grow(Affine *a);
+isl_set *some_true_products(Affine *a);
+
+// Whether it is an integer or bool constant that fits.
+bool known_int(const Value *value, int64_t *result);
 
 // Bounds on an integer that take no work of isl's. They are `sure` unless they rest on a guess that
 // sizes, params and data are modest, which serves to tell which arithmetic is meant to wrap.

@@ -112,9 +112,10 @@ static Interval variable_bounds(Affine *a, const Value *variable, const Term *te
 static Interval find_bounds(Affine *a, const Value *value) {
   Elem elem = value->type->elem;
   int64_t known;
-  if (affine_known(a, value, &known)) return (Interval){(double)known, (double)known, true};
+  if (known_int(value, &known)) return (Interval){(double)known, (double)known, true};
   if (is_constant(value) || !elem_is_integer(elem)) return guess(elem);
   const Term *term = &a->terms[value->id];
+  if (term->product) return (Interval){0, MODEST, false};
   if (term->is_variable) return variable_bounds(a, value, term);
   if (!value->op) return guess(elem);
   Interval exact = exact_bounds(a, value);

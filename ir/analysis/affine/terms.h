@@ -8,6 +8,7 @@ typedef struct Term {
   bool is_variable;
   const Value *from, *to;
   int64_t step;
+  const Value *product; // of a product of sizes: the first that is equal to it
 
   bool translated, bounded;
   isl_pw_aff *value;  // of an integer
@@ -20,3 +21,5 @@ typedef enum Wrapping { WRAPS_NEVER, WRAPS_MAYBE, WRAPS_UNKNOWN } Wrapping;
 // Whether the exact result of an integer operation can leave its type.
 Wrapping wrapping_of(Affine *a, const Value *result);
 Interval type_bounds(Elem elem);
+// Makes the result of a MUL a variable, if it is a product of sizes.
+void declare_product(Affine *a, const Op *op);

@@ -83,7 +83,7 @@ static isl_pw_aff *roll_distance(Affine *a, const Op *roll) {
   isl_pw_aff *shift = affine_value(a, op_arg(roll, 1));
   int64_t stride_axis = op_int(roll, 1), stride;
   if (stride_axis < 0) return shift;
-  if (!affine_known(a, op_arg(roll, 2), &stride)) return isl_pw_aff_free(shift);
+  if (!known_int(op_arg(roll, 2), &stride)) return isl_pw_aff_free(shift);
   return isl_pw_aff_add(shift, times(a, coordinate(a, (int)stride_axis), stride));
 }
 

@@ -14,9 +14,9 @@ static isl_val *power_of_two(Affine *a, int64_t exponent) {
 }
 
 // A constant scalar, or a tile filled with one.
-static bool uniform_constant(Affine *a, const Value *value, int64_t *result) {
+static bool uniform_constant(const Value *value, int64_t *result) {
   while (value->op && value->op->code == OP_BROADCAST) value = op_arg(value->op, 0);
-  return affine_known(a, value, result);
+  return known_int(value, result);
 }
 
 static isl_pw_aff *floor_divide(Affine *a, isl_pw_aff *x, int64_t divisor) {
@@ -60,8 +60,8 @@ static isl_pw_aff *by_constant(Affine *a, const Op *op) {
   const Value *left = op_arg(op, 0), *right = op_arg(op, 1);
   bool commutes = op_info(op->code)->rule == RULE_BINARY_BITS;
   int64_t y;
-  if (!uniform_constant(a, right, &y)) {
-    if (!commutes || !uniform_constant(a, left, &y)) return NULL;
+  if (!uniform_constant(right, &y)) {
+    if (!commutes || !uniform_constant(left, &y)) return NULL;
     left = right;
   }
   bool shifts = op->code == OP_SHL || op->code == OP_SHR;
@@ -205,7 +205,9 @@ static const Term *translated(Affine *a, const Value *value) {
   Term *term = &a->terms[value->id];
   if (term->translated) return term;
   term->translated = true;
-  if (term->is_variable) {
+  if (term->product) {
+    term->value = affine_parameter(affine_id(a, term->product));
+  } else if (term->is_variable) {
     term->value = affine_parameter(affine_id(a, value));
     if (elem == ELEM_BOOL) term->condition = isl_pw_aff_pos_set(isl_pw_aff_copy(term->value));
   } else if (value->op && elem == ELEM_BOOL) {
@@ -220,7 +222,7 @@ static const Term *translated(Affine *a, const Value *value) {
 
 isl_pw_aff *affine_value(Affine *a, const Value *value) {
   int64_t known;
-  if (affine_known(a, value, &known)) return affine_constant(a, known);
+  if (known_int(value, &known)) return affine_constant(a, known);
   const Term *term = translated(a, value);
   if (!term) return NULL;
   if (term->value || !term->condition) return isl_pw_aff_copy(term->value);
@@ -230,7 +232,7 @@ isl_pw_aff *affine_value(Affine *a, const Value *value) {
 isl_set *affine_condition(Affine *a, const Value *value) {
   int64_t known;
   if (value->type->elem != ELEM_BOOL) return NULL;
-  if (affine_known(a, value, &known)) return known ? affine_everywhere(a) : affine_nowhere(a);
+  if (known_int(value, &known)) return known ? affine_everywhere(a) : affine_nowhere(a);
   const Term *term = translated(a, value);
   return term ? isl_set_copy(term->condition) : NULL;
 }

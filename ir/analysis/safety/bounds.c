@@ -45,6 +45,12 @@ static const char *block_help(Prover *p, const Site *site, const Window *window,
                       block, halo);
 }
 
+static const char *length_text(Prover *p, const Finding *finding, const Value *base, int axis) {
+  isl_pw_aff *length = affine_length(p->a, base, axis);
+  return length ? arena_printf(p->arena, " (length %" PRId64 ")", example_value(finding, length))
+                : "";
+}
+
 static void check_block(Prover *p, const Site *site, const Window *window) {
   if (window->whole || window->by_offset) return;
   for (int axis = 0; axis < window->source->type->rank; axis++) {
@@ -58,13 +64,10 @@ static void check_block(Prover *p, const Site *site, const Window *window) {
       continue;
     }
     int64_t found = example_value(&finding, affine_value(p->a, index));
-    const char *where = "before the start";
-    if (found >= 0)
-      where = arena_printf(p->arena, "past the %" PRId64 " elements",
-                           example_value(&finding, affine_length(p->a, window->source, axis)));
-    const char *what = arena_printf(p->arena, "block %s of `%s` starts %s of axis %d%s",
-                                    position_text(p, &finding, block_index(p, window)),
-                                    window->name, where, axis, at_step(p, &finding, site->scope));
+    const char *what = arena_printf(
+        p->arena, "block %s of `%s` starts outside axis %d%s%s",
+        position_text(p, &finding, block_index(p, window)), window->name, axis,
+        length_text(p, &finding, window->source, axis), at_step(p, &finding, site->scope));
     report_fault(p, &finding,
                  (Fault){CODE_OUT_OF_BOUNDS, window->loc, window->source, what,
                          block_help(p, site, window, axis, found)});
@@ -89,13 +92,10 @@ static const char *reach_text(Prover *p, const Finding *finding, const Reach *re
 
 static void report_reach(Prover *p, const Site *site, const Reach *reach, Finding *finding) {
   const Value *base = op_arg(site->op, 0);
-  isl_pw_aff *length = affine_length(p->a, base, reach->axis);
-  const char *extent = "";
-  if (length)
-    extent = arena_printf(p->arena, " (length %" PRId64 ")", example_value(finding, length));
   const char *name = view_root((Value *)base)->name;
   const char *what = arena_printf(
-      p->arena, "%s outside axis %d%s of %s%s", reach_text(p, finding, reach), reach->axis, extent,
+      p->arena, "%s outside axis %d%s of %s%s", reach_text(p, finding, reach), reach->axis,
+      length_text(p, finding, base, reach->axis),
       name ? arena_printf(p->arena, "`%s`", name) : "the tile", at_step(p, finding, site->scope));
   const char *help =
       "ranges are not clipped: guard this with an `if`, or clamp the index with `min`";

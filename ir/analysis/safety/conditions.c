@@ -16,16 +16,17 @@ typedef struct Operator {
 
 // isl's divisions differ only for operands that it does not give them, so all may round down.
 static const Operator OPERATORS[] = {
-    {isl_ast_expr_op_or, OP_OR, "||", 1},     {isl_ast_expr_op_or_else, OP_OR, "||", 1},
-    {isl_ast_expr_op_and, OP_AND, "&&", 2},   {isl_ast_expr_op_and_then, OP_AND, "&&", 2},
-    {isl_ast_expr_op_eq, OP_EQ, "==", 3},     {isl_ast_expr_op_le, OP_LE, "<=", 3},
-    {isl_ast_expr_op_lt, OP_LT, "<", 3},      {isl_ast_expr_op_ge, OP_GE, ">=", 3},
-    {isl_ast_expr_op_gt, OP_GT, ">", 3},      {isl_ast_expr_op_add, OP_ADD, "+", 4},
-    {isl_ast_expr_op_sub, OP_SUB, "-", 4},    {isl_ast_expr_op_mul, OP_MUL, "*", 5},
-    {isl_ast_expr_op_div, OP_DIV, "/", 5},    {isl_ast_expr_op_fdiv_q, OP_DIV, "/", 5},
-    {isl_ast_expr_op_pdiv_q, OP_DIV, "/", 5}, {isl_ast_expr_op_pdiv_r, OP_MOD, "%", 5},
-    {isl_ast_expr_op_zdiv_r, OP_MOD, "%", 5}, {isl_ast_expr_op_minus, OP_NEG, "-", 6},
-    {isl_ast_expr_op_min, OP_MIN, "min", 0},  {isl_ast_expr_op_max, OP_MAX, "max", 0},
+    {isl_ast_expr_op_or, OP_OR, "||", 1},        {isl_ast_expr_op_or_else, OP_OR, "||", 1},
+    {isl_ast_expr_op_and, OP_AND, "&&", 2},      {isl_ast_expr_op_and_then, OP_AND, "&&", 2},
+    {isl_ast_expr_op_eq, OP_EQ, "==", 3},        {isl_ast_expr_op_le, OP_LE, "<=", 3},
+    {isl_ast_expr_op_lt, OP_LT, "<", 3},         {isl_ast_expr_op_ge, OP_GE, ">=", 3},
+    {isl_ast_expr_op_gt, OP_GT, ">", 3},         {isl_ast_expr_op_add, OP_ADD, "+", 4},
+    {isl_ast_expr_op_sub, OP_SUB, "-", 4},       {isl_ast_expr_op_mul, OP_MUL, "*", 5},
+    {isl_ast_expr_op_div, OP_DIV, "/", 5},       {isl_ast_expr_op_fdiv_q, OP_DIV, "/", 5},
+    {isl_ast_expr_op_pdiv_q, OP_DIV, "/", 5},    {isl_ast_expr_op_pdiv_r, OP_MOD, "%", 5},
+    {isl_ast_expr_op_zdiv_r, OP_MOD, "%", 5},    {isl_ast_expr_op_minus, OP_NEG, "-", 6},
+    {isl_ast_expr_op_min, OP_MIN, "min", 0},     {isl_ast_expr_op_max, OP_MAX, "max", 0},
+    {isl_ast_expr_op_error, OP_CDIV, "cdiv", 0}, // only in a product of sizes
 };
 
 // A leaf has no operator.
@@ -38,6 +39,18 @@ typedef struct Condition {
 
 static Condition *new_condition(Prover *p, Condition contents) {
   return arena_copy(p->arena, &contents, 1, sizeof contents);
+}
+
+// A size, or the arithmetic on sizes that makes up a product.
+static Condition *read_value(Prover *p, const Value *value) {
+  if (is_constant(value)) return new_condition(p, (Condition){.number = constant_int(value)});
+  VEC_EACH (size, p->f->sizes)
+    if (size->value == value) return new_condition(p, (Condition){.size = size});
+  const Operator *op = OPERATORS;
+  while (op->code != value->op->code) op++;
+  return new_condition(p, (Condition){.op = op,
+                                      .left = read_value(p, op_arg(value->op, 0)),
+                                      .right = read_value(p, op_arg(value->op, 1))});
 }
 
 static Condition *read_expression(Prover *p, isl_ast_expr *expression);
@@ -63,9 +76,7 @@ static Condition *read_expression(Prover *p, isl_ast_expr *expression) {
     condition = read_operation(p, expression);
   } else if (isl_ast_expr_get_type(expression) == isl_ast_expr_id) {
     isl_id *id = isl_ast_expr_id_get_id(expression);
-    VEC_EACH (size, p->f->sizes)
-      if (size->value == isl_id_get_user(id))
-        condition = new_condition(p, (Condition){.size = size});
+    if (id) condition = read_value(p, isl_id_get_user(id));
     isl_id_free(id);
   } else if (affine_int(isl_ast_expr_int_get_val(expression), &number)) {
     condition = new_condition(p, (Condition){.number = number});
@@ -125,6 +136,9 @@ static isl_set *pattern_of_large_sizes(Prover *p, isl_set *sizes) {
     if (!is_constant(size->value))
       large = isl_set_intersect(large, isl_pw_aff_ge_set(affine_value(p->a, size->value),
                                                          affine_constant(p->a, INT64_MAX)));
+  VEC_EACH (product, p->a->products)
+    large = isl_set_intersect(
+        large, isl_pw_aff_ge_set(affine_value(p->a, *product), affine_constant(p->a, INT64_MAX)));
   isl_set *pattern = isl_set_gist(isl_set_copy(sizes), large);
   pattern = unless_empty(isl_set_intersect(pattern, valid_sizes(p)));
   return isl_set_is_subset(pattern, sizes) == isl_bool_true ? pattern : isl_set_free(pattern);

@@ -7,19 +7,10 @@
 
 enum { MAX_STORES = 1024, MAX_LOOP_DEPTH = 12 };
 
-static int loop_depth(const Access *access) {
-  int depth = 0;
-  for (const Scope *scope = access->scope; scope != access->buffer->home; scope = scope->parent) {
-    depth += scope->kind == SCOPE_COUNTED;
-    if (depth > MAX_LOOP_DEPTH) break;
-  }
-  return depth;
-}
-
 void add_access(Prover *p, Access *access) {
   Buffer *buffer = access->buffer;
   if (buffer->opaque) return;
-  int depth = loop_depth(access);
+  int depth = access->scope->loops - buffer->home->loops;
   if (depth > buffer->depth) buffer->depth = depth;
   if (access->is_store) VEC_PUSH(p->arena, buffer->stores, access);
   buffer->opaque = depth > MAX_LOOP_DEPTH || buffer->stores.count > MAX_STORES;

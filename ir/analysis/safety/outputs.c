@@ -1,25 +1,64 @@
 // Reports undefined elements where they do harm: in a condition, a loop's bounds, an index or an
 // output. Also the elements of an output that nothing was stored to.
 #include "ir/analysis/safety/undefined.h"
+#include "ir/analysis/safety/visits.h"
+
+#include <isl/id.h>
+
+static bool depends_on(Prover *p, const Value *condition, const Value *index) {
+  isl_set *holds = affine_condition(p->a, condition);
+  isl_id *id = affine_id(p->a, index);
+  int position = isl_set_find_dim_by_id(holds, isl_dim_param, id);
+  bool depends =
+      position >= 0 && isl_set_involves_dims(holds, isl_dim_param, position, 1) == isl_bool_true;
+  isl_id_free(id);
+  isl_set_free(holds);
+  return depends;
+}
+
+// A parallel axis that decides whether the buffer is set, as if its steps ran in order.
+static const Axis *axis_taken_for_seq(Prover *p, const Buffer *buffer) {
+  VEC_EACH (store, buffer->stores) {
+    const Scope *branch = (*store)->scope;
+    if (branch->kind != SCOPE_BRANCH) continue;
+    for (const Scope *scope = buffer->home; scope && scope->axis; scope = scope->parent)
+      if (scope->axis->kind == AXIS_PARALLEL && depends_on(p, branch->value, scope->value))
+        return scope->axis;
+  }
+  return NULL;
+}
+
+// The outermost axis along which the buffer keeps its contents.
+static const Axis *axis_carried_along(const Access *load) {
+  const Buffer *buffer = load->buffer;
+  const Axis *outermost = NULL;
+  for (const Scope *scope = load->scope; scope != buffer->home; scope = scope->parent)
+    if (scope->axis && !(buffer->window && block_uses(buffer->window->map, scope->value)))
+      outermost = scope->axis;
+  return outermost;
+}
 
 static const char *initialise_help(Prover *p, const Access *origin) {
   const Buffer *buffer = origin->buffer;
   const char *name = view_name(buffer->root);
-  const Axis *outermost = NULL;
-  for (const Scope *scope = origin->scope; scope != buffer->home; scope = scope->parent) {
-    bool within_visit =
-        !buffer->window || !scope->axis || !block_uses(buffer->window->map, scope->value);
-    if (scope->axis && within_visit) outermost = scope->axis;
-  }
+  const Axis *carried = axis_carried_along(origin);
+  const Axis *parallel = carried || buffer->window ? NULL : axis_taken_for_seq(p, buffer);
+  if (parallel)
+    return arena_printf(p->arena,
+                        "each chain has a scratch of its own: mark `%s` as `seq` to carry `%s` "
+                        "along it, or set it at every step",
+                        parallel->name, name);
   const char *lifetime = buffer->window ? "an `out` block is undefined when its visit begins"
                          : buffer->root->op
                              ? "scratch among statements is undefined each time it is reached"
                              : "scratch is undefined at the start of each chain";
-  if (outermost)
-    return arena_printf(p->arena, "%s: set it first, as in `if first(%s) { %s = 0; }`", lifetime,
-                        outermost->name, name);
-  return arena_printf(p->arena, "%s: store to each element of `%s` before it is read", lifetime,
-                      name);
+  const char *other =
+      buffer->window ? ", or declare it `inout` to start from the array's data" : "";
+  if (carried && !buffer->root->op)
+    return arena_printf(p->arena, "%s: set it first, as in `if first(%s) { %s = 0; }`%s", lifetime,
+                        carried->name, name, other);
+  return arena_printf(p->arena, "%s: store to each element of `%s` before it is read%s", lifetime,
+                      name, other);
 }
 
 // One buffer that was read too soon is one mistake, however far its elements get.
@@ -110,27 +149,48 @@ static const char *element_text(Prover *p, const Finding *finding, const Window 
                       view_name(window->source));
 }
 
-static void check_left_undefined(Prover *p, const Site *site, Access *end) {
-  const Access *store = NULL;
-  VEC_EACH (each, end->buffer->stores)
-    if ((*each)->stored.set) store = *each;
-  if (!store || !ask(p)) return;
+// The steps of the visit, and the coordinates in the block, at which it stores undefined values.
+static isl_set *spoiled_by(Prover *p, const Access *store, const Access *end) {
+  int rank = store->view->type->rank, block_rank = end->view->type->rank;
+  isl_set *set = isl_set_intersect(may_run(p, store->scope), isl_set_copy(store->stored.set));
+  set = isl_set_intersect(set,
+                          at_place(p, position_in_root(p, store->view, own_position(p->a, rank))));
+  set = affine_pull(p->a, set, (Position){.rank = rank});
+  set = isl_set_intersect(set, at_place(p, own_position(p->a, block_rank)));
+  return for_some_index(p, set, store->scope, end->scope);
+}
+
+static void report_left(Prover *p, Finding *finding, const Access *store, const Access *end) {
+  const char *what =
+      arena_printf(p->arena, "this leaves an undefined value in %s%s",
+                   element_text(p, finding, end->buffer->window), at_step(p, finding, end->scope));
+  report_undefined(p, finding, store->stored.origin,
+                   (Fault){CODE_UNINITIALIZED, store->loc, end->view, what, NULL});
+}
+
+static bool stores_undefined(const Buffer *buffer) {
+  VEC_EACH (store, buffer->stores)
+    if ((*store)->stored.set) return true;
+  return false;
+}
+
+static void check_left_undefined(Prover *p, Access *end) {
+  const Buffer *buffer = end->buffer;
+  if (!stores_undefined(buffer) || !ask(p)) return;
   isl_set *left = undefined_part(p, end, written_back(p, end));
-  if (left && !end->buffer->starts_defined) {
-    // Only a proof that nothing was stored takes an element away; either way it is a fault.
-    isl_set *unstored = unstored_part(p, end, isl_set_copy(left));
-    if (unstored) left = isl_set_subtract(left, unstored);
+  // Of the stores that could be to blame, the last is the one whose value stays.
+  for (int i = buffer->stores.count - 1; left && i >= 0; i--) {
+    const Access *store = buffer->stores.items[i];
+    if (!store->stored.set || !ask(p)) continue;
+    isl_set *fault = isl_set_intersect(isl_set_copy(left), spoiled_by(p, store, end));
+    Finding finding = judge(p, fault);
+    if (finding.certainty == FAULT_CERTAIN) {
+      report_left(p, &finding, store, end);
+      left = isl_set_free(left);
+    }
+    free_finding(&finding);
   }
-  Finding finding = judge(p, left);
-  if (finding.certainty == FAULT_CERTAIN) {
-    const char *step = step_text(p, &finding, site->scope, MOMENT_FIRST);
-    const char *what = arena_printf(p->arena, "this leaves an undefined value in %s%s%s",
-                                    element_text(p, &finding, end->buffer->window),
-                                    *step ? ", in the visit of step " : "", step);
-    report_undefined(p, &finding, store->stored.origin,
-                     (Fault){CODE_UNINITIALIZED, store->loc, end->view, what, NULL});
-  }
-  free_finding(&finding);
+  isl_set_free(left);
 }
 
 static void check_grid(Flow *flow, const Site *site, Access *ends) {
@@ -141,7 +201,7 @@ static void check_grid(Flow *flow, const Site *site, Access *ends) {
   for (int i = 0; i < grid->windows.count; i++) {
     VEC_EACH (index, grid->windows.items[i].map->results)
       check_use(flow, site, *index, "a block's index");
-    if (ends && is_final(flow->p, site, &ends[i])) check_left_undefined(flow->p, site, &ends[i]);
+    if (ends && is_final(flow->p, site, &ends[i])) check_left_undefined(flow->p, &ends[i]);
   }
 }
 

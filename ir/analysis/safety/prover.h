@@ -19,6 +19,7 @@ typedef struct Scope {
   ScopeKind kind;
   struct Scope *parent;
   int begin, end;     // in the list of sites
+  int loops;          // how many of it and those around it are counted
   const Value *value; // the condition, or the index
   bool taken;         // what the condition is in here
   const Axis *axis;

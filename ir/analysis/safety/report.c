@@ -82,7 +82,8 @@ static Diagnostic *report_certain(Prover *p, const Finding *finding, const Fault
   if (!is_first_report(p, fault)) return NULL;
   Diagnostic *error = report_error(p->c->diagnostics, fault->code, fault->loc, "%s%s", fault->what,
                                    when_sizes(p, finding));
-  const char *condition = suggest_require(p, finding->good);
+  const char *condition =
+      fault->code == CODE_OUT_OF_BOUNDS ? suggest_require(p, finding->good) : NULL;
   if (condition)
     add_help(error, "%s; or rule out such sizes with `require %s;`", fault->help, condition);
   else

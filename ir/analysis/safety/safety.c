@@ -14,7 +14,7 @@ static Function *prove_body(Compiler *c, Function *f) {
   if (f->kind == FUNCTION_EXTERN) return f;
   Arena arena = arena_like(c->arena);
   Prover p = {.c = c, .arena = &arena, .f = f, .reported = {.arena = &arena}};
-  p.a = open_affine(&arena, f, NULL);
+  p.a = open_affine(&arena, f);
   p.roots = NEW_ARRAY(&arena, Root, f->value_count);
   list_sites(&p);
   ask(&p);

@@ -6,6 +6,7 @@ static Scope *open_scope(Prover *p, Scope *parent, Scope contents) {
   Scope *scope = NEW(p->arena, Scope);
   *scope = contents;
   scope->parent = parent;
+  scope->loops = (parent ? parent->loops : 0) + (scope->kind == SCOPE_COUNTED);
   scope->begin = p->sites.count;
   VEC_PUSH(p->arena, p->scopes, scope);
   return scope;
@@ -142,10 +143,28 @@ static bool depends_on_dealing(const Prover *p, const Scope *scope) {
   return false;
 }
 
+static bool reads_data(const Value *value, int *budget) {
+  const Op *op = value->op;
+  if (!op || --*budget < 0) return false;
+  if (op->code == OP_LOAD) return true;
+  for (int side = 0; op->code == OP_IF && side < 2; side++)
+    if (reads_data(branch_result(value, side), budget)) return true;
+  VEC_EACH (arg, op->args)
+    if (reads_data(*arg, budget)) return true;
+  return false;
+}
+
+// A check on data is taken to pass. Any other may be what rules the fault out.
+static isl_set *passing(Prover *p, const Value *condition) {
+  int budget = 64;
+  if (reads_data(condition, &budget)) return isl_set_complement(certainly(p, condition, false, 0));
+  return certainly(p, condition, true, 0);
+}
+
 static isl_set *own_must(Prover *p, const Scope *scope) {
   switch (scope->kind) {
   case SCOPE_BRANCH: return certainly(p, scope->value, scope->taken, 0);
-  case SCOPE_ASSERTED: return isl_set_complement(certainly(p, scope->value, false, 0));
+  case SCOPE_ASSERTED: return passing(p, scope->value);
   case SCOPE_COUNTED: return depends_on_dealing(p, scope) ? NULL : affine_range(p->a, scope->value);
   case SCOPE_WHILE: return NULL;
   case SCOPE_FUNCTION: break;

@@ -3,6 +3,8 @@
 // example.
 #include "ir/analysis/safety/prover.h"
 
+#include "ir/eval/bindings.h"
+
 #include <isl/id.h>
 #include <isl/point.h>
 #include <isl/space.h>
@@ -46,6 +48,7 @@ void find_valid_calls(Prover *p) {
   Affine *a = p->a;
   p->valid = affine_everywhere(a);
   VEC_EACH (size, p->f->sizes) narrow_calls(p, affine_range(a, size->value));
+  VEC_EACH (product, a->products) narrow_calls(p, isl_pw_aff_nonneg_set(affine_value(a, *product)));
   VEC_EACH (param, p->f->params)
     if (!elem_is_float(param->value->type->elem)) narrow_calls(p, affine_range(a, param->value));
   VEC_EACH (op, p->f->header->ops)
@@ -57,10 +60,12 @@ void find_valid_calls(Prover *p) {
   p->valid = isl_set_coalesce(p->valid);
 }
 
-static bool is_argument(const Function *f, const Value *value, bool params_too) {
-  VEC_EACH (size, f->sizes)
+static bool is_argument(const Prover *p, const Value *value, bool params_too) {
+  VEC_EACH (size, p->f->sizes)
     if (size->value == value) return true;
-  VEC_EACH (param, f->params)
+  VEC_EACH (product, p->a->products)
+    if (*product == value) return true;
+  VEC_EACH (param, p->f->params)
     if (param->value == value) return params_too;
   return false;
 }
@@ -68,7 +73,7 @@ static bool is_argument(const Function *f, const Value *value, bool params_too) 
 static isl_set *only_arguments(Prover *p, isl_set *set, bool params_too) {
   for (int i = isl_set_dim(set, isl_dim_param) - 1; set && i >= 0; i--) {
     isl_id *id = isl_set_get_dim_id(set, isl_dim_param, i);
-    if (!is_argument(p->f, isl_id_get_user(id), params_too))
+    if (!is_argument(p, isl_id_get_user(id), params_too))
       set = isl_set_project_out(set, isl_dim_param, i, 1);
     isl_id_free(id);
   }
@@ -83,7 +88,8 @@ static isl_set *at_least(Prover *p, const Value *variable, isl_val *bound) {
 // Whether the bad sizes are all those past some point: no good ones are as large as a bad one. A
 // size that the REQUIREs let grow without end is taken far out, and not compared.
 static bool holds_past_a_bound(Prover *p, const Finding *finding) {
-  isl_set *good = isl_set_copy(finding->good), *bad = isl_set_copy(finding->bad);
+  isl_set *good = isl_set_intersect(isl_set_copy(finding->good), products_grow(p->a));
+  isl_set *bad = isl_set_intersect(isl_set_copy(finding->bad), products_grow(p->a));
   ValueList bounded = {0};
   VEC_EACH (size, p->f->sizes) {
     if (is_constant(size->value)) continue;
@@ -96,6 +102,8 @@ static bool holds_past_a_bound(Prover *p, const Finding *finding) {
     good = isl_set_intersect(good, isl_set_copy(far));
     bad = isl_set_project_out_param_id(isl_set_intersect(bad, far), affine_id(p->a, size->value));
   }
+  VEC_EACH (product, p->a->products)
+    bad = isl_set_project_out_param_id(bad, affine_id(p->a, *product));
   bad = unless_empty(bad);
   VEC_EACH (size, bounded) {
     isl_id *smaller = index_at(p, *size, MOMENT_SECOND);
@@ -113,6 +121,25 @@ static isl_set *prefer(isl_set *set, isl_set *wish) {
   return both;
 }
 
+static isl_space *with_indices(Prover *p, isl_space *space, isl_set *fault, Moment moment) {
+  VEC_EACH (scope, p->scopes) {
+    if ((*scope)->kind != SCOPE_COUNTED) continue;
+    isl_id *id = index_at(p, (*scope)->value, moment);
+    if (isl_set_find_dim_by_id(fault, isl_dim_param, id) >= 0)
+      space = isl_space_add_param_id(space, isl_id_copy(id));
+    isl_id_free(id);
+  }
+  return space;
+}
+
+// Orders the variables: sizes and params, the indices of each moment, then positions.
+static isl_set *by_importance(Prover *p, isl_set *fault) {
+  isl_space *space = isl_set_get_space(p->valid);
+  for (Moment moment = MOMENT_FIRST; moment <= MOMENT_THIRD; moment++)
+    space = with_indices(p, space, fault, moment);
+  return isl_set_align_params(fault, space);
+}
+
 // The first point of a fault: the smallest sizes that are not 0, then the earliest steps.
 static isl_set *first_point(Prover *p, isl_set *fault) {
   VEC_EACH (size, p->f->sizes)
@@ -121,7 +148,7 @@ static isl_set *first_point(Prover *p, isl_set *fault) {
   VEC_EACH (param, p->f->params)
     if (!elem_is_float(param->value->type->elem))
       fault = prefer(fault, at_least(p, param->value, isl_val_zero(p->a->ctx)));
-  fault = isl_set_align_params(fault, isl_set_get_space(p->valid));
+  fault = by_importance(p, fault);
   int count = isl_set_dim(fault, isl_dim_param);
   if (count <= 0) return unless_empty(fault);
   isl_id_list *ids = isl_id_list_alloc(p->a->ctx, count);
@@ -172,6 +199,7 @@ static bool example_is_a_valid_call(Prover *p, const Finding *finding) {
 
 // A REQUIRE that isl cannot read may rule out every faulty call, so the example must pass them all.
 static bool find_example(Prover *p, Finding *finding, isl_set *fault) {
+  fault = isl_set_intersect(fault, some_true_products(p->a));
   for (int tries = 0; tries < MAX_EXAMPLES && ask(p); tries++) {
     finding->example = first_point(p, isl_set_copy(fault));
     if (!finding->example || !p->has_other_requires || example_is_a_valid_call(p, finding)) break;

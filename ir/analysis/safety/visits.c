@@ -74,7 +74,24 @@ static isl_set *visiting(Prover *p, const Site *site, const Window *window) {
   return steps;
 }
 
-// Pairs of steps with one block. A map that reads data gives equal blocks for equal indices.
+typedef struct MapReads {
+  const Prover *p;
+  bool more_than_tables;
+} MapReads;
+
+static void note_read(Op *op, void *context) {
+  MapReads *reads = context;
+  if (op->code == OP_LOAD)
+    reads->more_than_tables |= !reads->p->roots[view_root(op_arg(op, 0))->id].is_operand;
+}
+
+static bool reads_more_than_tables(const Prover *p, const Block *map) {
+  MapReads reads = {.p = p};
+  walk_ops(map, note_read, &reads);
+  return reads.more_than_tables;
+}
+
+// Pairs of steps with one block. A map that reads tables gives equal blocks for equal indices.
 static isl_set *same_block(Prover *p, const Site *site, const Window *window, const Scope *shared) {
   isl_set *first = visiting(p, site, window);
   isl_set *second = at_moment(p, isl_set_copy(first), site->scope, shared, MOMENT_SECOND);
@@ -82,6 +99,9 @@ static isl_set *same_block(Prover *p, const Site *site, const Window *window, co
   Position index = block_index(p, window);
   bool known = is_known_position(&index);
   free_position(&index);
+  // A pipeline's map may read memory that its steps change.
+  if (!known && site->op->code == OP_PIPELINE && reads_more_than_tables(p, window->map))
+    return isl_set_free(pairs);
   for (const Scope *scope = site->scope; !known && scope != shared; scope = scope->parent)
     if (scope->axis && block_uses(window->map, scope->value))
       pairs =
@@ -107,14 +127,24 @@ static const Axis *differing_axis(Prover *p, const Finding *finding, const Grid 
   return found;
 }
 
+// All the parallel axes that the map ignores are to blame, or else one along which the example's
+// chains differ.
 static const char *race_help(Prover *p, const Finding *finding, const Grid *grid,
                              const Window *window) {
-  const Axis *axis = differing_axis(p, finding, grid);
-  bool is_last = axis == &VEC_LAST(grid->axes) || axis[1].kind != AXIS_PARALLEL;
+  const Axis *differing = differing_axis(p, finding, grid);
+  bool is_ignored = !block_uses(window->map, differing->index), must_move = false;
+  Text names = {.arena = p->arena};
+  VEC_EACH (axis, grid->axes) {
+    if (axis->kind != AXIS_PARALLEL) break;
+    if (axis == differing || (is_ignored && !block_uses(window->map, axis->index)))
+      text_printf(&names, "%s`%s`", names.length ? " and " : "", axis->name);
+    else
+      must_move |= names.length > 0;
+  }
   const char *other = window->whole ? "cut the operand into blocks with `block[...] at(...)`"
                                     : "give each chain a block of its own";
-  return arena_printf(p->arena, "mark `%s` as `seq`%s, or %s", axis->name,
-                      is_last ? "" : " and move it after the parallel axes", other);
+  return arena_printf(p->arena, "mark %s as `seq`%s, or %s", text_string(&names),
+                      must_move ? ", after the parallel axes" : "", other);
 }
 
 static void check_race(Prover *p, const Site *site, const Window *window) {
