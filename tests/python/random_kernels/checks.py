@@ -89,6 +89,11 @@ def definitions(kernel: Kernel) -> list[str]:
     return [word for name, value in kernel.sizes.items() for word in ("-D", f"{name}={value}")]
 
 
+def brief(messages: str) -> str:
+    """The first diagnostic's opening lines."""
+    return "\n".join(line[:300] for line in messages.splitlines()[:2])
+
+
 class Checker:
     def __init__(self, pkc: Path, folder: Path) -> None:
         self.pkc, self.folder = pkc.resolve(), folder
@@ -115,7 +120,7 @@ class Checker:
             raise MismatchError(f"{stage}: no end", str(timeout)) from timeout
         if done.returncode != status:
             code = done.stderr.partition("error[")[2].partition("]")[0]
-            raise MismatchError(f"{stage}: status {done.returncode} {code}", done.stderr[:600])
+            raise MismatchError(f"{stage}: status {done.returncode} {code}", brief(done.stderr))
         return done.stdout
 
     def _interpret(self, stage: str, kernel: Kernel, *options: str) -> Outputs:

@@ -150,6 +150,8 @@ class Header:
         if self.rng.random() < 0.4:
             spelling = self.new_size(length)
             self.lines.append(f"require cdiv({spelling}, {size}) == {n};")
+            if not is_input:  # a run reads the size off an input
+                self.array("in", "u8", [(length, spelling)], " @hbm")
         return Extent(length, spelling, block, self.rng.choice(indices))
 
     def _still(self, block: int, is_input: bool) -> Extent:

@@ -171,7 +171,7 @@ class Body:
 
     def function(self) -> None:
         """One that sees and assigns what is before it, and takes a value and perhaps a view."""
-        name, argument = self.header.fresh("f"), self.any_value()
+        name, argument = self.header.fresh("fn"), self.any_value()
         views = [target for target in self.targets if target.text[0] in "syw"]
         given = [argument, *self.rng.sample(views, min(len(views), 1))]
         inside = [replace(x, text=self.header.fresh(s)) for x, s in zip(given, "aw", strict=False)]
