@@ -1,4 +1,4 @@
-"""Prints the time that the Python package takes for a call of a tiny kernel whose code is cached."""
+"""Prints the time of a call from Python, of a tiny kernel whose code is cached."""
 
 import timeit
 from collections.abc import Callable

@@ -104,7 +104,7 @@ def _mesh_library() -> ctypes.CDLL:
 
 
 def _run_together(task: Callable[[int], None], count: int) -> bool:
-    """Runs the task on `count` threads, or on none: devices would wait for ever for a missing one."""
+    """Runs the task on `count` threads or on none, since devices wait for each other."""
     threads: list[threading.Thread] = []
     gate = threading.Lock()
 

@@ -9,7 +9,11 @@ void *__libc_memalign(size_t alignment, size_t bytes); // NOLINT
 static _Atomic int allocations;
 static bool refuses;
 
-static bool grants(void) { return allocations++, !refuses; }
+static bool grants(void) {
+  allocations++;
+  return !refuses;
+}
+
 void *malloc(size_t bytes) { return grants() ? __libc_malloc(bytes) : NULL; }
 void *calloc(size_t count, size_t bytes) { return grants() ? __libc_calloc(count, bytes) : NULL; }
 void *memalign(size_t alignment, size_t bytes) {

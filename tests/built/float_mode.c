@@ -4,6 +4,8 @@
 #include <fenv.h>
 #include <string.h>
 
+static volatile float one = 1, tiny = 1e-30F;
+
 int main(void) {
   static float x[COUNT], nearest[COUNT], y[COUNT];
   pk_context ctx = {.threads = 2};
@@ -14,9 +16,6 @@ int main(void) {
   EXPECT(scale(&ctx, ROWS, COLUMNS, 0.1F, x, y) == PK_OK);
   EXPECT(memcmp((char *)y, (char *)nearest, sizeof y) == 0);
 #pragma omp parallel num_threads(2)
-  {
-    volatile float one = 1, tiny = 1e-30F;
-    EXPECT(one + tiny > one);
-  }
+  EXPECT(one + tiny > one);
   return 0;
 }

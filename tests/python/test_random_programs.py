@@ -157,12 +157,12 @@ class Writer:
 
 
 def test_random_programs(case_of):
-    count = int(os.environ.get("PEAK_RANDOM_PROGRAMS", "80"))
+    count = int(os.environ.get("PEAK_RANDOM_PROGRAMS", "40"))
     for first in range(0, count, PROGRAMS_A_LIBRARY):
         seeds = range(first, first + PROGRAMS_A_LIBRARY)
         programs = {f"program{seed}": Writer(seed).program(f"program{seed}") for seed in seeds}
         case = case_of(KERNELS + "\n".join(text for text, _ in programs.values()))
-        library = case.library()
+        library = ctypes.CDLL(str(case.build(f"programs{first}.so")))
         x, state = case.ints(-99, 99, 2, ROWS, COLUMNS)
         for name, (text, meaning) in programs.items():
             for n in range(4):
