@@ -6,13 +6,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-enum { FULL_STACK = 1 << 30, LEAST_STACK = 1 << 27, WATCHER_STACK = 1 << 18 };
+enum { FULL_STACK = 1 << 30, LEAST_STACK = 1 << 25, WATCHER_STACK = 1 << 18 };
 
 // Signals and allocation failures come with no context, so these two belong to the process.
 static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
@@ -108,15 +110,22 @@ static void *do_work(void *context) {
   return NULL;
 }
 
-// A limit on address space may rule out the full stack, which only huge sources need.
+// Only huge sources need the full stack, so under a limit on address space it takes a small share.
 static int start_worker(pthread_t *worker, Work *work) {
-  int failure = start_thread(worker, FULL_STACK, do_work, work);
+  struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &space);
+  size_t stack = FULL_STACK;
+  while (stack > LEAST_STACK && stack > space.rlim_cur / 8) stack /= 2;
+  int failure = start_thread(worker, stack, do_work, work);
   return failure ? start_thread(worker, LEAST_STACK, do_work, work) : 0;
 }
 
 int main(int argc, char **argv) {
   static sigset_t interrupts;
   static Arena arena = {.out_of_memory = out_of_memory};
+#ifdef M_ARENA_MAX
+  mallopt(M_ARENA_MAX, 1); // a thread's own heap grows by a system call for each page
+#endif
   json_set_alloc_funcs(allocate_for_json, free);
   fill_standard_streams();
   handle_signals(&interrupts);

@@ -77,6 +77,22 @@ def test_arrays_larger_than_memory(start, size):
     fails_with(start(FILL, "run", f"-DN={size}", "y=old"), "error[limit]")
 
 
+def test_memory_runs_out_at_any_stage(start, pkc_path):
+    if b"__asan_" in pkc_path.read_bytes():
+        pytest.skip("AddressSanitizer cannot start under a limit on address space")
+    reached_main = False  # below some limit, the system cannot even load the program
+    for megabytes in range(32, 1024, 12):
+        process = start(FILL, "run", "-DN=8", limit=(resource.RLIMIT_AS, megabytes << 20))
+        said = process.communicate(timeout=100)[1]
+        reached_main |= "pkc: error" in said
+        if process.returncode == 0:
+            assert reached_main
+            return
+        if reached_main:
+            assert (process.returncode, "error[limit]" in said) == (1, True), said
+    pytest.fail("a small kernel needed over 1 GiB")
+
+
 def test_missing_cc(start):
     fails_with(start(FILL, "build", "-o", "k.so", environment={"PATH": "/nowhere"}), "`cc`")
 
