@@ -11,6 +11,8 @@
 #include "ir/support/json.h"
 #include "ir/support/spelling.h"
 
+#include <strings.h>
+
 static bool check_one_entry(Session *s) {
   if (s->entries.count == 1) return true;
   Diagnostic *error = report_error(s->c->diagnostics, CODE_USAGE, NO_LOC,
@@ -92,7 +94,7 @@ static bool load_description(Session *s, Entry *entry) {
 }
 
 static bool prepare(Session *s, Entry *entry) {
-  bool is_description = ends_with(s->options->file, ".json");
+  bool is_description = strcasecmp(path_suffix(s->options->file), ".json") == 0;
   return (is_description ? load_description(s, entry) : compile_source(s, entry)) &&
          check_named_outputs(s, entry->f) && check_for_target(s, entry) &&
          complete_arguments(s, entry, s->c->arena);

@@ -84,7 +84,7 @@ def test_memory_runs_out_at_any_stage(start, pkc_path):
     for megabytes in range(32, 1024, 12):
         process = start(FILL, "run", "-DN=8", limit=(resource.RLIMIT_AS, megabytes << 20))
         said = process.communicate(timeout=100)[1]
-        reached_main |= "pkc: error" in said
+        reached_main |= "pkc: error[" in said
         if process.returncode == 0:
             assert reached_main
             return
