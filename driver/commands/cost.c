@@ -15,8 +15,9 @@ void cost_command(Session *s) {
         compile_entry(s, *name, &entry) ? add_to_report(s, &report, &entry, NULL) : NULL;
     if (!cost) continue;
     check_budgets(s->c, cost);
-    if (s->target->kind == TARGET_TPU)
-      check_tpu_capacity(s->c, s->target, entry.f, &entry.arguments, SEVERITY_NOTE);
+    if (s->target->kind != TARGET_TPU) continue;
+    note_tpu_layout(s->c, s->target, cost->memory);
+    check_tpu_capacity(s->c, s->target, entry.f, &entry.arguments, SEVERITY_NOTE);
   }
   // A broken budget still leaves a report, which shows what broke it.
   if (report.entries.count == s->entries.count)
