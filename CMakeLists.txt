@@ -20,7 +20,7 @@ include(cmake/Components.cmake)
 include(cmake/Dependencies.cmake)
 
 foreach(folder ir grammar frontend stdlib stdlib/runtime backend/host backend/target
-               backend/interp backend/tpu backend/description backend/verify driver)
+               backend/interp backend/tpu backend/description backend/pallas backend/verify driver)
   add_subdirectory(${folder})
 endforeach()
 

@@ -3,7 +3,7 @@ peak_component(cli FOLDER cli USES ir)
 peak_component(data FOLDER data USES ir)
 peak_component(session FOLDER session USES cli data frontend safety passes host interp tpu)
 peak_component(tuning FOLDER tuning USES session)
-peak_component(commands FOLDER commands USES tuning reports verify description)
+peak_component(commands FOLDER commands USES tuning reports verify description pallas)
 target_compile_definitions(peak_commands PRIVATE PEAK_VERSION="${PROJECT_VERSION}")
 
 add_executable(pkc main.c)

@@ -1,5 +1,6 @@
 // `pkc build`: compiles the entries into the product that the suffix of the output names.
 #include "backend/description/description.h"
+#include "backend/pallas/pallas.h"
 #include "driver/commands/commands.h"
 #include "driver/commands/report.h"
 #include "driver/session/costing.h"
@@ -48,11 +49,12 @@ static bool check_sizes_are_fixed(Session *s, EntryList entries) {
   return !first_error(s);
 }
 
-static void build_description(Session *s, EntryList entries) {
+static void build_for_tpu(Session *s, EntryList entries) {
   NewFile file = {.path = s->options->output, .contents = {.arena = s->c->arena}};
   FunctionList functions = functions_of(s->c->arena, entries);
   if (check_sizes_are_fixed(s, entries) &&
-      write_description(s->c, s->target, functions.count, functions.items, &file.contents))
+      (ends_with(file.path, ".py") ? write_pallas : write_description)(
+          s->c, s->target, functions.count, functions.items, &file.contents))
     add_file(s, file);
 }
 
@@ -66,8 +68,8 @@ typedef struct Product {
 
 static const Product products[] = {
     {".so", HOST, build_for_host}, {".a", HOST, build_for_host},  {".o", HOST, build_for_host},
-    {".s", HOST, build_for_host},  {".ll", HOST, build_for_host}, {".json", TPU, build_description},
-    {".pkir", ANY, build_ir},
+    {".s", HOST, build_for_host},  {".ll", HOST, build_for_host}, {".json", TPU, build_for_tpu},
+    {".py", TPU, build_for_tpu},   {".pkir", ANY, build_ir},
 };
 
 static const Product *find_product(Session *s) {
