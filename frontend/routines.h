@@ -110,7 +110,7 @@ Function *build_derived(Session *session, Compiler *c, Binding *binding, const I
 // Gives `f` the `dce` rules of `item`. False when one is not whole.
 bool add_rules(Session *session, Compiler *c, Binding *binding, const Item *item, Function *f);
 
-// routines/calls.c and pins.c
+// routines/call.c and pins.c
 
 Term call_routine(Elaborator *e, const Item *callee, const Expr *call);
 // The value of an argument that names a const, tune or type of a callee. False after a fault.

@@ -105,4 +105,5 @@ const Builtin EFFECT_BUILTINS[] = {
     {"pretend", "view", apply_pretend, .flags = NEEDS_STEP | KEEPS_VIEWS},
     {"choose", "...", apply_choose, .flags = READS_SYNTAX},
     {"batch", "...", apply_batch, .flags = READS_SYNTAX},
-    {0}};
+    {0},
+};

@@ -75,13 +75,15 @@ static Term apply_type_end(Elaborator *e, const Invocation *call) {
   return end;
 }
 
-const Builtin QUERY_BUILTINS[] = {{"extent", "axis", apply_extent, .flags = KEEPS_VIEWS},
-                                  {"first", "axis", apply_end_test, OP_MIN, KEEPS_VIEWS},
-                                  {"last", "axis", apply_end_test, OP_MAX, KEEPS_VIEWS},
-                                  {"dim", "x n", apply_dim, .flags = KEEPS_VIEWS | IS_QUERY},
-                                  {"rank", "x", apply_rank, .flags = KEEPS_VIEWS | IS_QUERY},
-                                  {"dtype", "x", apply_dtype, .flags = KEEPS_VIEWS | IS_QUERY},
-                                  {"bits", "T", apply_bits, .flags = KEEPS_VIEWS | IS_QUERY},
-                                  {"lowest", "T", apply_type_end, OP_MIN, KEEPS_VIEWS | IS_QUERY},
-                                  {"highest", "T", apply_type_end, OP_MAX, KEEPS_VIEWS | IS_QUERY},
-                                  {0}};
+const Builtin QUERY_BUILTINS[] = {
+    {"extent", "axis", apply_extent, .flags = KEEPS_VIEWS},
+    {"first", "axis", apply_end_test, OP_MIN, KEEPS_VIEWS},
+    {"last", "axis", apply_end_test, OP_MAX, KEEPS_VIEWS},
+    {"dim", "x n", apply_dim, .flags = KEEPS_VIEWS | IS_QUERY},
+    {"rank", "x", apply_rank, .flags = KEEPS_VIEWS | IS_QUERY},
+    {"dtype", "x", apply_dtype, .flags = KEEPS_VIEWS | IS_QUERY},
+    {"bits", "T", apply_bits, .flags = KEEPS_VIEWS | IS_QUERY},
+    {"lowest", "T", apply_type_end, OP_MIN, KEEPS_VIEWS | IS_QUERY},
+    {"highest", "T", apply_type_end, OP_MAX, KEEPS_VIEWS | IS_QUERY},
+    {0},
+};

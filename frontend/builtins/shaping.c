@@ -262,4 +262,5 @@ const Builtin SHAPING_BUILTINS[] = {
     {"roll", "x s =axis =stride? =stride_axis?", apply_roll, .flags = 0},
     {"gather", "x idx =axis", apply_gather, .flags = 0},
     {"bitcast", "x T", apply_bitcast, .flags = 0},
-    {0}};
+    {0},
+};

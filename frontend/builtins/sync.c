@@ -264,4 +264,5 @@ const Builtin SYNC_BUILTINS[] = {
     {"barrier_sem", "", apply_barrier_sem, .flags = NEEDS_STEP | NEEDS_MESH},
     {"device_id", "", apply_device_id, .flags = NEEDS_MESH},
     {"device", "...", apply_device, .flags = NEEDS_MESH | READS_SYNTAX},
-    {0}};
+    {0},
+};
