@@ -26,7 +26,7 @@ def run(folder: str, *words: str | Path) -> str:
 
 
 def time_launch(folder: str) -> str:
-    run(folder, PKC, "build", HERE / "kernels" / "launch.pk", "-o", "launch.o")
+    run(folder, PKC, "build", HERE / "kernels" / "launch.pk", "-k", "launch", "-o", "launch.o")
     flags = ["-O2", "-I.", "-fopenmp", "-lm", "-Wl,--wrap=GOMP_parallel"]
     run(folder, "cc", HERE / "launch.c", "launch.o", *flags, "-o", "launch")
     return run(folder, "./launch")

@@ -1,7 +1,6 @@
 """Views DLPack tensors as NumPy arrays. NumPy does it, but for bfloat16, which it refuses."""
 
 import ctypes
-import sys
 from typing import Any
 
 import numpy as np
@@ -82,17 +81,8 @@ def _view_bfloat16(source: Any) -> Array | None:
     return np.asarray(_Borrowed(capsule, tensor, read_only)).view(DTYPES["bf16"])
 
 
-def _view_torch(torch: Any, tensor: Any) -> Array:
-    """PyTorch's own export is faster, and refuses a lazy negation that its DLPack would drop."""
-    is_bfloat16 = tensor.dtype is torch.bfloat16
-    array: Array = (tensor.view(torch.int16) if is_bfloat16 else tensor).numpy()
-    return array.view(DTYPES["bf16"]) if is_bfloat16 else array
-
-
 def view_tensor(source: Any) -> Array:
     """Raises whatever the tensor's library, or NumPy, has against it."""
-    if (torch := sys.modules.get("torch")) and isinstance(source, torch.Tensor):
-        return _view_torch(torch, source)
     try:
         return np.from_dlpack(source)
     except (RuntimeError, BufferError):

@@ -2,14 +2,13 @@
 
 import contextlib
 import json
+import operator
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from peak._arrays import as_array
+from peak._arrays import as_arrays
 from peak._cache import cached_build
 from peak._call import Call
 from peak._elements import Array
@@ -19,6 +18,7 @@ from peak._pkc import StrPath, flags, run_pkc, value_text
 from peak._signature import Signature, array_type
 
 _MOST_REMEMBERED_SHAPES = 4096
+_type_and_shape = operator.attrgetter("dtype", "shape")
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,6 @@ class _Build:
     native: NativeEntry
 
 
-def _as_arrays(arguments: Sequence[object]) -> list[Array]:
-    return [
-        value if type(value) is np.ndarray else as_array(value, f"argument {position + 1}")
-        for position, value in enumerate(arguments)
-    ]
-
-
 class Kernel:
     """Takes the `in` and `inout` arrays by position, then params, consts, types and sizes by name.
 
@@ -65,9 +58,12 @@ class Kernel:
         return f"<peak.Kernel {self._entry.name}>"
 
     def __call__(self, /, *arrays: object, out: object = None, **named: object) -> Any:
-        inputs = _as_arrays(arrays)
-        fixed = {n: value_text(n, value) for n, value in named.items() if n not in self._params}
-        key = (*[(array.dtype, array.shape) for array in inputs], *fixed.items())
+        inputs = as_arrays(arrays)
+        fixed = {}
+        for name in named:
+            if name not in self._params:
+                fixed[name] = value_text(name, named[name])
+        key = (*map(_type_and_shape, inputs), *fixed.items())
         call = self._calls.get(key)
         if call is None:
             if len(self._calls) >= _MOST_REMEMBERED_SHAPES:
@@ -95,7 +91,7 @@ class Kernel:
         texts = {name: value_text(name, value) for name, value in named.items()}
         params = [f"{name}={texts.pop(name)}" for name in named if name in self._params]
         sizes, defines = self._split(texts)
-        if inputs := _as_arrays(arrays):
+        if inputs := as_arrays(arrays):
             signature, _ = self._describe(inputs, defines, sizes)
             sizes = signature.read_sizes(inputs, sizes)
             defines |= self._inferred(signature)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from peak._arrays import address_of, new_array
+from peak._arrays import addresses, new_array
 from peak._elements import Array
 from peak._errors import Diagnostic, Error, error
 from peak._pkc import find_pkc
@@ -58,7 +58,7 @@ class _Caller:
 
     def reserve(self, size: int) -> None:
         self.workspace = new_array((size,), np.dtype(np.uint8))
-        self.context.workspace = address_of(self.workspace)
+        self.context.workspace = addresses([self.workspace])[0]
         self.context.workspace_bytes = size
 
     def failure(self) -> Error:
@@ -144,7 +144,7 @@ class NativeEntry:
             return
         caller = _thread.caller
         caller.context.threads = self._threads
-        slots = self._pack(*scalars, *map(address_of, arrays))
+        slots = self._pack(*scalars, *addresses(arrays))
         status = self._entry(caller.pointer, slots)
         if status == _SMALL_WORKSPACE:  # nothing has been written
             caller.reserve(self._workspace_bytes(caller.pointer, *scalars[: self._size_count]))
@@ -159,11 +159,12 @@ class NativeEntry:
             raise error("limit", f"cannot make {count} devices")
         callers = [_Caller() for _ in range(count)]
         statuses = [0] * count
+        parts = [array.reshape(count, array.size // count) for array in arrays]
 
         def run_device(d: int) -> None:
             callers[d].context.device = devices[d]
             callers[d].context.threads = self._threads
-            pointers = [address_of(array) + d * (array.nbytes // count) for array in arrays]
+            pointers = addresses([part[d] for part in parts])
             statuses[d] = self._entry(callers[d].pointer, self._pack(*scalars, *pointers))
 
         all_started = _run_together(run_device, count)
