@@ -20,10 +20,20 @@ int buffer_copies(const Core *core, const Value *value) {
   return buffer ? buffer->copies : 1;
 }
 
+// Alignment and gaps can put the end of the last buffer past the plan's peak, which is only a sum.
+static int64_t space_extent(const MemoryPlan *plan, Space space) {
+  Wide extent = 0;
+  VEC_EACH (buffer, plan->buffers) {
+    Wide end = (Wide)buffer->offset + buffer_total(buffer);
+    if (buffer->space == space && end > extent) extent = end;
+  }
+  return narrowed(extent);
+}
+
 static View *place_buffer(Core *core, const Buffer *buffer, int copy) {
   const Arena *arena = core->launch->run->arena;
   char **space = &core->spaces[buffer->space];
-  if (!*space) *space = heap_alloc(arena, core->frame.call->plan->peak[buffer->space], 1);
+  if (!*space) *space = heap_alloc(arena, space_extent(core->frame.call->plan, buffer->space), 1);
   Strided shape = dense_strided(buffer->rank, buffer->padded);
   int64_t capacity = strided_count(&shape);
   memcpy(shape.dims, buffer->dims, sizeof shape.dims);

@@ -114,7 +114,7 @@ class Header:
     def _add_axis(self, name: str, is_seq: bool) -> None:
         """Each axis has a table that permutes it, which also gives a run-time size its value."""
         length = self.rng.choices([0, 1, 2, 3], [1, 20, 20, 20])[0]
-        spelling = name.upper() if self.rng.random() < 0.6 else str(length)
+        spelling = name.upper() if self.rng.random() < 0.6 or not length else str(length)
         if not spelling.isdigit():
             self.sizes[spelling] = length
             self.lines += [f"size {spelling};", f"require {spelling} >= {min(length, 1)};"]
