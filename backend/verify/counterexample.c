@@ -35,7 +35,7 @@ static const char *deed(const Story *s, const Line *line) {
   const Event *event = line->event;
   if (!event || !event->semaphore || line->is_unforeseen) return NULL;
   Arena *arena = s->model->arena;
-  const char *name = describe_semaphore(s->model, event->semaphore);
+  const char *name = describe_semaphore(s->model, event->semaphore, event->actor);
   const char *amount =
       amount_text(s, event->semaphore, line->is_outcome ? line->value : event->amount);
   if (event->kind == EVENT_POLL)
@@ -79,10 +79,9 @@ static const char *race_help(const Story *s, const Flight *threat, const Event *
     return "`sem_read` orders nothing, even when it sees the signal: `wait` for that first";
   if (!threat->semaphore) return "give each core its own part, or order them with a semaphore";
   if (start->actor != access->actor ||
-      threat->semaphore->memory->owner != access->region->memory->owner)
+      (has_mesh(s->model) && threat->semaphore->memory->owner != access->actor->index))
     return "make the sender wait for a signal that the buffer is free, and wait for each copy "
-           "before "
-           "its buffer is used";
+           "before its buffer is used";
   return "wait for the copy first; a wait orders it only if no other copy on its semaphore could "
          "supply the bytes";
 }
@@ -90,8 +89,8 @@ static const char *race_help(const Story *s, const Flight *threat, const Event *
 static Diagnostic *report_race(const Story *s, const Event *access, const Flight *threat) {
   const Model *model = s->model;
   const Event *start = culprit(s, threat, NULL);
-  const char *region = describe_region(model, access->region),
-             *flown = describe_region(model, threat->region);
+  const char *region = describe_region(model, access->region, access->actor),
+             *flown = describe_region(model, threat->region, access->actor);
   const char *verb = threat->writes ? "writing" : "reading";
   bool is_guess = (access->region->guessed && !region_within(access->region, threat->region)) ||
                   (threat->region->guessed && !region_within(threat->region, access->region));
@@ -101,7 +100,8 @@ static Diagnostic *report_race(const Story *s, const Event *access, const Flight
                                    is_guess ? "a part that data picks of " : "", region,
                                    threat->semaphore ? "a copy" : "another core", verb,
                                    same_string(region, flown) ? "it" : flown);
-  add_note(error, start->loc, "%s starts %s %s here", subject(s, start), verb, flown);
+  add_note(error, start->loc, "%s starts %s %s here", subject(s, start), verb,
+           describe_region(model, threat->region, start->actor));
   add_help(error, "%s",
            is_guess ? "give the model a constant for the index, with `assume(value, constant)`"
                     : race_help(s, threat, access, start));
@@ -114,14 +114,14 @@ static Diagnostic *report_left_over(const Story *s, const Line *line) {
   const char *ending = line->event       ? "its scope ends"
                        : has_mesh(model) ? "all devices have ended"
                                          : "the chain ends";
-  Diagnostic *error =
-      line->threat
-          ? report_error(model->c->diagnostics, CODE_SEMAPHORE, last->loc,
-                         "this copy may still be using %s when %s",
-                         describe_region(model, line->threat->region), ending)
-          : report_error(model->c->diagnostics, CODE_SEMAPHORE, last->loc,
-                         "%s is left at %s when %s", describe_semaphore(model, line->left_over),
-                         held_text(s, line->left_over), ending);
+  Diagnostic *error = line->threat
+                          ? report_error(model->c->diagnostics, CODE_SEMAPHORE, last->loc,
+                                         "this copy may still be using %s when %s",
+                                         describe_region(model, line->threat->region, NULL), ending)
+                          : report_error(model->c->diagnostics, CODE_SEMAPHORE, last->loc,
+                                         "%s is left at %s when %s",
+                                         describe_semaphore(model, line->left_over, NULL),
+                                         held_text(s, line->left_over), ending);
   add_help(error, "match each signal and each side of a copy with a wait, on every path");
   return error;
 }
@@ -136,7 +136,7 @@ static Diagnostic *add_stuck(const Story *s, Diagnostic *error, const Event *eve
                          amount_text(s, semaphore, event->amount));
   const char *what =
       arena_printf(model->arena, "%s %s %s, which stays at %s", subject(s, event), doing,
-                   describe_semaphore(model, semaphore), held_text(s, semaphore));
+                   describe_semaphore(model, semaphore, event->actor), held_text(s, semaphore));
   if (error) {
     add_note(error, event->loc, "meanwhile %s", what);
     return error;

@@ -159,7 +159,7 @@ static bool run_copy(Tracer *t, const Op *op) {
   Semaphore *sent = semaphore_arg(t, op, 2, t->position);
   Semaphore *received = remote ? semaphore_arg(t, op, 3, target) : sent;
   touch_on(t, (Event){.op = op}, traced(t, op_arg(op, 0)).view, t->position,
-           (Flight){.semaphore = sent, .amount = bytes});
+           (Flight){.semaphore = sent, .amount = bytes, .received = remote ? received : NULL});
   touch_on(t, (Event){.op = op, .writes = true}, traced(t, op_arg(op, 1)).view, target,
            (Flight){.semaphore = received, .amount = bytes});
   if (remote)

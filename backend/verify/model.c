@@ -64,13 +64,21 @@ Region *intern_region(Model *model, Memory *memory, const Span *spans, bool gues
 }
 
 Flight *intern_flight(Model *model, Flight flight) {
-  int64_t key[] = {KEY_FLIGHT,    (intptr_t)flight.region,
-                   flight.writes, (intptr_t)flight.semaphore,
-                   flight.amount, (intptr_t)flight.actor};
+  int64_t key[] = {KEY_FLIGHT,
+                   (intptr_t)flight.region,
+                   flight.writes,
+                   (intptr_t)flight.semaphore,
+                   flight.amount,
+                   (intptr_t)flight.actor,
+                   (intptr_t)flight.received};
   bool is_new;
   Flight *interned = intern(model, key, COUNT_OF(key), sizeof flight, &is_new);
   if (!is_new) return interned;
   *interned = flight;
+  if (flight.received) {
+    interned->twin = NEW(model->arena, Flight);
+    *interned->twin = (Flight){.semaphore = flight.received, .amount = flight.amount};
+  }
   VEC_PUSH(model->arena, flight.region->flights, interned);
   return interned;
 }
@@ -108,17 +116,19 @@ const char *coordinates_text(Arena *arena, const Function *f, int position) {
   return text_string(&text);
 }
 
-static const char *owned(const Model *model, const Memory *memory, const char *indices) {
+static const char *owned(const Model *model, const Memory *memory, const char *indices,
+                         const Actor *viewer) {
   const char *name = !memory->root        ? "barrier_sem()"
                      : memory->root->name ? memory->root->name
                                           : "?";
   bool is_common = !has_mesh(model) || (memory->is_operand && core_count(model->kernel) > 1);
-  if (is_common) return arena_printf(model->arena, "`%s%s`", name, indices);
+  if (is_common || (viewer && viewer->index == memory->owner))
+    return arena_printf(model->arena, "`%s%s`", name, indices);
   return arena_printf(model->arena, "`%s%s` of %s", name, indices,
                       model->actors.items[memory->owner]->name);
 }
 
-const char *describe_region(const Model *model, const Region *region) {
+const char *describe_region(const Model *model, const Region *region, const Actor *viewer) {
   const Memory *memory = region->memory;
   int rank = memory->root->type->rank;
   while (rank && region->spans[rank - 1].count == memory->dims[rank - 1]) rank--;
@@ -130,10 +140,11 @@ const char *describe_region(const Model *model, const Region *region) {
     if (span->count > 1 && span->step > 1) text_printf(&text, ":%" PRId64, span->step);
   }
   text_put(&text, rank ? "]" : "");
-  return owned(model, memory, text_string(&text));
+  return owned(model, memory, text_string(&text), viewer);
 }
 
-const char *describe_semaphore(const Model *model, const Semaphore *semaphore) {
+const char *describe_semaphore(const Model *model, const Semaphore *semaphore,
+                               const Actor *viewer) {
   const Memory *memory = semaphore->memory;
   const char *indices = "";
   int64_t rest = semaphore->element;
@@ -142,7 +153,7 @@ const char *describe_semaphore(const Model *model, const Semaphore *semaphore) {
                            rest % memory->dims[axis], *indices ? indices : "]");
     rest /= memory->dims[axis];
   }
-  return owned(model, memory, indices);
+  return owned(model, memory, indices, viewer);
 }
 
 const char *whereabouts(const Model *model, const Event *event) {

@@ -77,6 +77,10 @@ struct Flight {
   Semaphore *semaphore;
   int64_t amount;
   const Actor *actor;
+  // A remote copy has read its source once it has landed, so a wait on `received` ends that flight
+  // too. Its twin is on that semaphore, and the region is in use while both last.
+  Semaphore *received;
+  Flight *twin;
   bool matters; // something else may touch the region
   int index;    // among those that matter
 };
@@ -144,9 +148,9 @@ void count_event(Model *model, Event *event);
 bool find_threats(Model *model);
 bool region_within(const Region *inner, const Region *outer);
 
-// As `slots[1, 0:8]`, and with a mesh, whose it is.
-const char *describe_region(const Model *model, const Region *region);
-const char *describe_semaphore(const Model *model, const Semaphore *semaphore);
+// As `slots[1, 0:8]`, and with a mesh, whose it is unless it is the viewer's.
+const char *describe_region(const Model *model, const Region *region, const Actor *viewer);
+const char *describe_semaphore(const Model *model, const Semaphore *semaphore, const Actor *viewer);
 // As `(r=0, c=1)`.
 const char *coordinates_text(Arena *arena, const Function *f, int position);
 // As `device (d=1), step (hop=0)`; "" when there is nothing to tell apart.

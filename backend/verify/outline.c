@@ -170,7 +170,13 @@ static void need_part(Outline *outline, Part *part) {
   }
 }
 
-static bool is_seed(const Outline *outline, const Op *op) {
+static bool is_in_while(const Part *part) {
+  while (part && part->op->code != OP_WHILE) part = part->parent;
+  return part != NULL;
+}
+
+static bool is_seed(const Outline *outline, const Part *part) {
+  const Op *op = part->op;
   switch (op->code) {
   case OP_LOAD:
   case OP_STORE:
@@ -178,7 +184,7 @@ static bool is_seed(const Outline *outline, const Op *op) {
   case OP_RELEASE:
     return is_watched(outline, op_arg(op, 0)) || elem_is_semaphore(op_arg(op, 0)->type->elem);
   case OP_CALL: return has_interleavings(outline->arena, op->callee);
-  case OP_SEM_READ: return false; // it matters only through what it decides
+  case OP_SEM_READ: return is_in_while(part); // elsewhere it matters only through what it decides
   case OP_GRID:
   case OP_PIPELINE:
   case OP_ASSERT:
@@ -211,7 +217,7 @@ Outline *outline_function(Arena *arena, const Function *f) {
   outline->body = list_block(&o, f->body, NULL);
   watch_memory(&o);
   VEC_EACH (part, o.parts)
-    if (is_seed(outline, (*part)->op)) need_part(outline, *part);
+    if (is_seed(outline, *part)) need_part(outline, *part);
   VEC_EACH (each, o.stretches) {
     Stretch *stretch = *each;
     int kept = 0;

@@ -8,13 +8,19 @@
 
 enum { MAX_LINES = 40000, MAX_PROCESSES = 250 };
 
+// What a step takes from a semaphore: so far, and at the most.
+typedef struct Balance {
+  int64_t taken, needed;
+} Balance;
+
 typedef struct Writer {
   Model *model;
   Promela *out;
-  bool *written; // by event
-  bool *open;    // by event: on the way to the one being written
-  int *checked;  // by flight: the last stretch that tested it
-  bool in_step;
+  bool *written;     // by event
+  bool *open;        // by event: on the way to the one being written
+  int *checked;      // by flight: the last stretch that tested it
+  Balance *balances; // by semaphore
+  bool in_step, is_guarded;
   int stretch; // no flight starts or ends within one
 } Writer;
 
@@ -36,12 +42,52 @@ static const char *in_step(Writer *w) {
 
 static void end_step(Writer *w) {
   if (w->in_step) put_line(w, (Line){0}, "  };");
-  w->in_step = false;
+  w->in_step = w->is_guarded = false;
   w->stretch++;
 }
 
 static int64_t units(const Semaphore *semaphore, int64_t amount) {
   return amount / semaphore->unit;
+}
+
+// Whether other actors can tell that it has happened.
+static bool ends_step(const Model *model, const Event *event) {
+  if (event->kind == EVENT_ADD)
+    return has_mesh(model) && event->semaphore->memory->owner != event->actor->index;
+  return event->kind == EVENT_TOUCH && event->flight && event->flight->matters &&
+         event->region->memory->is_operand && core_count(model->kernel) > 1;
+}
+
+// A step begins only when all its waits can pass, which spares the states in between. When nothing
+// else can move, it runs up to the wait that is stuck.
+static void write_guard(Writer *w, const Event *first) {
+  const Event *end = first;
+  while (end->next && !ends_step(w->model, end)) end = end->next;
+  Text guard = {.arena = w->model->arena};
+  for (const Event *event = first; event != end; event = event->next) {
+    if (!event->semaphore) continue;
+    Balance *balance = &w->balances[event->semaphore->index];
+    int64_t amount = units(event->semaphore, event->amount);
+    balance->taken += event->kind == EVENT_WAIT ? amount : -amount;
+    if (balance->taken > balance->needed) balance->needed = balance->taken;
+  }
+  for (const Event *event = first; event != end; event = event->next) {
+    if (!event->semaphore) continue;
+    Balance *balance = &w->balances[event->semaphore->index];
+    if (balance->needed)
+      text_printf(&guard, "%ssem%d >= %" PRId64, guard.length ? " && " : "",
+                  event->semaphore->index, balance->needed);
+    *balance = (Balance){0};
+  }
+  if (guard.length) put_line(w, (Line){0}, "%s(%s) || timeout;", in_step(w), text_string(&guard));
+  w->is_guarded = true;
+}
+
+static void assert_over(Writer *w, const Event *event, const Flight *flight) {
+  const char *twin =
+      flight->twin ? arena_printf(w->model->arena, " || !flying[%d]", flight->twin->index) : "";
+  put_line(w, (Line){.event = event, .threat = flight}, "%sassert(!flying[%d]%s);", in_step(w),
+           flight->index, twin);
 }
 
 static void write_touch(Writer *w, const Event *event) {
@@ -50,14 +96,14 @@ static void write_touch(Writer *w, const Event *event) {
     if ((!threat->writes && !event->writes) || threat->actor == event->actor) continue;
     if (w->checked[threat->index] == w->stretch) continue;
     w->checked[threat->index] = w->stretch;
-    put_line(w, (Line){.event = event, .threat = threat}, "%sassert(!flying[%d]);", in_step(w),
-             threat->index);
+    assert_over(w, event, threat);
   }
   const Flight *flight = event->flight;
   if (!flight || !flight->matters) return;
   put_line(w, (Line){.event = event}, "%sflying[%d] = 1;", in_step(w), flight->index);
+  if (flight->twin) put_line(w, (Line){0}, "    flying[%d] = 1;", flight->twin->index);
   w->checked[flight->index] = 0;
-  if (event->region->memory->is_operand && core_count(w->model->kernel) > 1) end_step(w);
+  if (ends_step(w->model, event)) end_step(w);
   if (!flight->semaphore) put_line(w, (Line){0}, "%sflying[%d] = 0;", in_step(w), flight->index);
 }
 
@@ -68,7 +114,7 @@ static void write_add(Writer *w, const Event *event) {
   VEC_EACH (arrival, semaphore->arrivals)
     if (semaphore->polled && arrival->amount == event->amount)
       put_line(w, (Line){0}, "    late%d++;", arrival->index);
-  if (has_mesh(w->model) && semaphore->memory->owner != event->actor->index) end_step(w);
+  if (ends_step(w->model, event)) end_step(w);
 }
 
 // What has really landed on a polled semaphore.
@@ -116,9 +162,7 @@ static void write_close(Writer *w, const Event *event) {
     put_line(w, (Line){.event = event, .left_over = *semaphore}, "%sassert(sem%d == 0);",
              in_step(w), (*semaphore)->index);
   VEC_EACH (region, event->memory->regions)
-    VEC_EACH (flight, (*region)->flights)
-      put_line(w, (Line){.event = event, .threat = *flight}, "%sassert(!flying[%d]);", in_step(w),
-               (*flight)->index);
+    VEC_EACH (flight, (*region)->flights) assert_over(w, event, *flight);
 }
 
 static void write_path(Writer *w, const Event *event);
@@ -139,7 +183,7 @@ static void write_poll(Writer *w, const Event *event) {
              i ? units(semaphore, i * event->amount) : 0, event->outcomes.items[i]->index);
   if (!w->out->reads_ahead)
     put_line(w, (Line){.event = event, .is_unforeseen = true},
-             "  :: else -> assert(false); goto finish");
+             "  :: else -> assert(false); goto end");
   put_line(w, (Line){0}, "  fi;");
   VEC_EACH (outcome, event->outcomes) {
     w->out->has_cycles |= w->open[(*outcome)->index];
@@ -150,6 +194,8 @@ static void write_poll(Writer *w, const Event *event) {
 }
 
 static void write_event(Writer *w, const Event *event) {
+  if (has_mesh(w->model) && !w->model->has_polls && !w->in_step && !w->is_guarded)
+    write_guard(w, event);
   switch (event->kind) {
   case EVENT_TOUCH: write_touch(w, event); break;
   case EVENT_ADD: write_add(w, event); break;
@@ -162,8 +208,8 @@ static void write_event(Writer *w, const Event *event) {
   case EVENT_END:
     if (event->fault && !w->out->reads_ahead)
       put_line(w, (Line){.event = event}, "%sassert(false);", in_step(w));
+    put_line(w, (Line){0}, "%sended++; goto end;", in_step(w));
     end_step(w);
-    put_line(w, (Line){0}, "  goto finish;");
     break;
   }
 }
@@ -193,7 +239,7 @@ static void open_process(Writer *w) {
 }
 
 static void close_process(Writer *w) {
-  put_line(w, (Line){0}, "finish: ended++");
+  put_line(w, (Line){0}, "end: false");
   put_line(w, (Line){0}, "}");
 }
 
@@ -262,6 +308,7 @@ bool write_promela(Model *model, bool reads_ahead, Promela *promela) {
   w.written = NEW_ARRAY(model->arena, bool, model->event_count);
   w.open = NEW_ARRAY(model->arena, bool, model->event_count);
   w.checked = NEW_ARRAY(model->arena, int, model->flight_count);
+  w.balances = NEW_ARRAY(model->arena, Balance, model->semaphores.count);
   write_declarations(&w);
   if (!has_mesh(model)) write_chains(&w);
   for (int i = 0; has_mesh(model) && i < model->actors.count; i++) {

@@ -12,7 +12,7 @@
 enum {
   MAX_SECONDS = 600,
   MAX_MEGABYTES = 1900,
-  OPTIMISE_FROM = 8, // processes; below that, compiling takes longer than the search
+  OPTIMISE_FROM = 10, // processes; below that, compiling takes longer than the search
 };
 
 typedef struct Job {

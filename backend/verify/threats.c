@@ -66,9 +66,9 @@ static bool chains_race(const Model *model, const Region *written, const Region 
     Diagnostic *error =
         report_error(model->c->diagnostics, CODE_RACE, writers[i]->loc,
                      "%s writes %s, which another chain touches", whereabouts(model, writers[i]),
-                     describe_region(model, written));
+                     describe_region(model, written, NULL));
     add_note(error, other->loc, "%s %s %s", whereabouts(model, other),
-             other->writes ? "writes" : "reads", describe_region(model, region));
+             other->writes ? "writes" : "reads", describe_region(model, region, NULL));
     add_help(error, "chains run at once: give each its own part, or mark the axis as `seq`");
     return true;
   }
@@ -132,8 +132,11 @@ static void number_flights(Model *model) {
         Flight *flight = *each;
         flight->matters |= (*memory)->is_scoped;
         if (!flight->matters) continue;
-        flight->index = flight->semaphore ? found++ : model->flight_count++;
-        if (flight->semaphore) VEC_PUSH(model->arena, flight->semaphore->flights, flight);
+        if (!flight->semaphore) flight->index = model->flight_count++;
+        for (; flight && flight->semaphore; flight = flight->twin) {
+          flight->index = found++;
+          VEC_PUSH(model->arena, flight->semaphore->flights, flight);
+        }
       }
   VEC_EACH (each, model->semaphores) {
     Semaphore *semaphore = *each;

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <isl/id.h>
+#include <string.h>
 
 isl_id *index_at(Prover *p, const Value *index, Moment moment) {
   if (moment == MOMENT_FIRST) return affine_id(p->a, index);
@@ -84,7 +85,7 @@ static Diagnostic *report_certain(Prover *p, const Finding *finding, const Fault
                                    when_sizes(p, finding));
   const char *condition =
       fault->code == CODE_OUT_OF_BOUNDS ? suggest_require(p, finding->good) : NULL;
-  if (condition)
+  if (condition && !strpbrk(condition, "/%|&")) // only a plain bound is likely to be meant
     add_help(error, "%s; or rule out such sizes with `require %s;`", fault->help, condition);
   else
     add_help(error, "%s", fault->help);
