@@ -62,14 +62,16 @@ static bool is_table(const Function *f, int operand) {
 }
 
 const Tensor *make_up_input(Session *s, const Function *f, int operand, const Tensor *shape) {
-  Arena *arena = s->c->arena;
+  Arena *arena = s->tensors->arena; // it outlives a trial
   const char *name = f->operands.items[operand].name;
   bool zeros = is_table(f, operand);
   const char *key = arena_printf(arena, "%s %s %s", zeros ? "zeros" : "random", name,
                                  tensor_type_name(arena, shape));
   Tensor *tensor = map_get_string(s->tensors, key);
   if (tensor) return tensor;
-  tensor = arena_copy(arena, shape, 1, sizeof *shape);
+  tensor = NEW(arena, Tensor);
+  tensor->elem = shape->elem;
+  VEC_EACH (length, shape->dims) VEC_PUSH(arena, tensor->dims, *length);
   allocate_tensor(arena, tensor);
   if (!zeros) fill_randomly(tensor, s->options->seed, name);
   map_put_string(s->tensors, key, tensor);

@@ -127,12 +127,10 @@ bool open_session(Session *s) {
                                           module_entries(s->module), &s->tunings);
 }
 
-Session trial_session(const Session *s) {
-  Arena *arena = s->c->arena;
+Session trial_session(const Session *s, Arena *arena) {
   Session trial = *s;
-  trial.c = arena_copy(arena, s->c, 1, sizeof(Compiler));
-  trial.c->diagnostics = NEW(arena, Diagnostics);
-  trial.c->diagnostics->arena = arena;
+  trial.c = new_compiler(arena);
+  trial.c->verify_each_pass = s->c->verify_each_pass;
   return trial;
 }
 

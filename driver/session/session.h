@@ -34,8 +34,8 @@ bool open_session(Session *s);
 // Narrows `all` to the entries that -k names.
 bool select_entries(Session *s, StringList all);
 
-// A copy with diagnostics of its own, for work whose failure may not count.
-Session trial_session(const Session *s);
+// A copy with diagnostics of its own, for work whose failure may not count. It works in `arena`.
+Session trial_session(const Session *s, Arena *arena);
 // NULL when there is none.
 Diagnostic *first_error(const Session *s);
 

@@ -23,6 +23,20 @@ typedef struct Search {
   double best_score;
 } Search;
 
+ChoicePointList lasting_points(Arena *arena, ChoicePointList points) {
+  ChoicePointList copies = {0};
+  VEC_EACH (point, points) {
+    ChoicePoint copy = *point;
+    copy.key = arena_printf(arena, "%s", point->key);
+    copy.loc.caller = NULL;
+    copy.candidates = (StringList){0};
+    VEC_EACH (name, point->candidates)
+      VEC_PUSH(arena, copy.candidates, arena_printf(arena, "%s", *name));
+    VEC_PUSH(arena, copies, copy);
+  }
+  return copies;
+}
+
 ChoiceList choices_in_force(Arena *arena, ChoicePointList points) {
   ChoiceList choices = {0};
   VEC_EACH (point, points)

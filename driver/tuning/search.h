@@ -17,5 +17,7 @@ typedef double (*Scorer)(void *context, ChoiceList choices, double progress,
 // Gives whether every combination was scored.
 bool search_choices(Arena *arena, Scorer scorer, void *context, double seconds);
 
+// A copy that outlives the compilation that met the points.
+ChoicePointList lasting_points(Arena *arena, ChoicePointList points);
 // The candidates in force at these points.
 ChoiceList choices_in_force(Arena *arena, ChoicePointList points);

@@ -32,29 +32,28 @@ const char *choices_text(Arena *arena, ChoiceList choices) {
   return choices.count ? text_string(&text) : "(nothing to choose)";
 }
 
-static bool query_need(Session *s, const Reached *call, ExternNeedList *needs) {
+static bool query_need(Session *s, const Reached *call, Arena *arena, ExternNeedList *needs) {
   const Function *kernel = call->f;
-  ExternNeed need = {.symbol = kernel->symbol};
+  ExternNeed need = {.symbol = arena_printf(arena, "%s", kernel->symbol)};
   for (int i = 0; i < kernel->sizes.count; i++) {
     if (!call->arguments.sizes[i].known) return true; // the bound holds for this call
-    VEC_PUSH(s->c->arena, need.arguments, scalar_int(call->arguments.sizes[i].value));
+    VEC_PUSH(arena, need.arguments, scalar_int(call->arguments.sizes[i].value));
   }
   VEC_EACH (setting, kernel->settings)
-    if (is_extern_argument(setting))
-      VEC_PUSH(s->c->arena, need.arguments, scalar_int(setting->value));
+    if (is_extern_argument(setting)) VEC_PUSH(arena, need.arguments, scalar_int(setting->value));
   if (!query_extern_workspace(s->c, &s->host, kernel, &call->arguments, &need.bytes)) return false;
-  VEC_PUSH(s->c->arena, *needs, need);
+  VEC_PUSH(arena, *needs, need);
   return true;
 }
 
 // Checks each callee's `require`s, since a TPU target runs nothing, and asks the extern ones what
 // they need.
-static bool inspect_calls(Session *s, const Entry *entry, ExternNeedList *needs) {
+static bool inspect_calls(Session *s, const Entry *entry, Arena *arena, ExternNeedList *needs) {
   ReachedList calls = reached_functions(s->c->arena, entry->f, &entry->arguments);
   VEC_EACH (call, calls) {
     Bindings bindings = new_bindings(s->c->arena, call->f, &call->arguments);
     if (call->certain && !check_header(s->c, &bindings)) return false;
-    if (call->f->query && !query_need(s, call, needs)) return false;
+    if (call->f->query && !query_need(s, call, arena, needs)) return false;
   }
   return true;
 }
@@ -112,7 +111,7 @@ static bool time_candidate(Tuner *t, Session *trial, Entry *entry, Candidate *ca
 
 static bool judge_candidate(Tuner *t, Session *trial, Entry *entry, Candidate *candidate) {
   if (!compile_candidate(trial, t->request, candidate, entry) ||
-      !inspect_calls(trial, entry, &candidate->needs))
+      !inspect_calls(trial, entry, t->s->c->arena, &candidate->needs))
     return false;
   // Again with the exact needs, so that budgets and timing see the code that will be built.
   if (candidate->needs.count && !compile_candidate(trial, t->request, candidate, entry))
@@ -135,6 +134,47 @@ static void adopt_diagnostics(Session *s, const Session *trial) {
   VEC_EACH (listed, trial->c->diagnostics->list) report_again(s->c->diagnostics, *listed);
 }
 
+// No other candidate would mend a fault of the command line.
+static bool ends_search(const Diagnostic *fault) {
+  return fault &&
+         (fault->code == CODE_SIZE_NEEDED || fault->code == CODE_USAGE || fault->code == CODE_IO);
+}
+
+// Until one is valid, a candidate's diagnostics and code are of further use.
+static ChoicePointList try_as_first(Tuner *t, Candidate *candidate) {
+  Session trial = trial_session(t->s, t->s->c->arena);
+  Entry entry;
+  bool valid = judge_candidate(t, &trial, &entry, candidate);
+  candidate->fault = first_error(&trial);
+  if (valid) record_sizes(t, &entry);
+  if (valid || ends_search(candidate->fault)) adopt_diagnostics(t->s, &trial);
+  return entry.points;
+}
+
+// After that its memory is given back, since a search may try thousands.
+static ChoicePointList try_as_rival(Tuner *t, Candidate *candidate) {
+  Arena *arena = t->s->c->arena, scratch = arena_like(arena);
+  Session trial = trial_session(t->s, &scratch);
+  Entry entry;
+  // Proofs take ten times as long as the time model, so a long search proves only its leaders.
+  trial.skips_proofs =
+      trial.target->kind == TARGET_TPU && t->contest->candidates.count >= MAX_EXHAUSTIVE;
+  bool valid = judge_candidate(t, &trial, &entry, candidate);
+  if (valid && trial.skips_proofs && candidate->seconds < best_seconds(t->contest)) {
+    trial.skips_proofs = false;
+    compile_candidate(&trial, t->request, candidate, &entry);
+  }
+  const Diagnostic *fault = first_error(&trial);
+  if (fault) {
+    candidate->fault = NEW(arena, Diagnostic);
+    candidate->fault->code = fault->code;
+    candidate->fault->message = arena_printf(arena, "%s", fault->message);
+  }
+  ChoicePointList points = lasting_points(arena, entry.points);
+  arena_free(&scratch);
+  return points;
+}
+
 static double score_candidate(void *context, ChoiceList choices, double progress,
                               ChoicePointList *points) {
   Tuner *t = context;
@@ -142,27 +182,14 @@ static double score_candidate(void *context, ChoiceList choices, double progress
   Arena *arena = t->s->c->arena;
   show_progress(progress,
                 arena_printf(arena, "%s %s", contest->entry, choices_text(arena, choices)));
-  Session trial = trial_session(t->s);
-  Entry entry;
   Candidate candidate = {.choices = choices, .workspace_bytes = NO_FIGURE};
-  bool valid = judge_candidate(t, &trial, &entry, &candidate);
-  *points = entry.points;
-  candidate.choices = choices_in_force(arena, entry.points);
-  candidate.fault = first_error(&trial);
-  // No other candidate would mend a fault of the command line.
-  Code code = candidate.fault ? candidate.fault->code : CODE_COUNT;
-  if (code == CODE_SIZE_NEEDED || code == CODE_USAGE || code == CODE_IO) {
-    adopt_diagnostics(t->s, &trial);
-    return NAN;
-  }
-  if (valid && contest->winner < 0) {
-    record_sizes(t, &entry);
-    adopt_diagnostics(t->s, &trial);
-  }
-  if (valid && candidate.seconds < best_seconds(contest))
+  *points = contest->winner < 0 ? try_as_first(t, &candidate) : try_as_rival(t, &candidate);
+  if (contest->winner < 0 && ends_search(candidate.fault)) return NAN;
+  candidate.choices = choices_in_force(arena, *points);
+  if (!candidate.fault && candidate.seconds < best_seconds(contest))
     contest->winner = contest->candidates.count;
   VEC_PUSH(arena, contest->candidates, candidate);
-  return valid ? candidate.seconds : INFINITY;
+  return candidate.fault ? INFINITY : candidate.seconds;
 }
 
 typedef struct Finalist {
@@ -194,8 +221,8 @@ static void hold_final(Tuner *t) {
   }
   if (count == 1) return;
   show_progress(1, "timing the closest again");
-  Session trial = trial_session(t->s);
-  Arena data = arena_like(trial.c->arena);
+  Arena data = arena_like(t->s->c->arena);
+  Session trial = trial_session(t->s, &data);
   bool sound = true;
   for (Finalist *f = finalists; sound && f < finalists + count; f++)
     sound = compile_candidate(&trial, t->request, f->candidate, &f->entry) &&

@@ -9,7 +9,7 @@ typedef struct Candidate {
   double seconds;
   int64_t workspace_bytes; // or NO_FIGURE
   ExternNeedList needs;
-  Diagnostic *fault; // why it was skipped, or NULL
+  Diagnostic *fault; // why it was skipped, or NULL; after a valid one, only code and message
 } Candidate;
 
 typedef struct Contest {

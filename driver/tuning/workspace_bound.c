@@ -37,13 +37,15 @@ static double score_workspace(void *context, ChoiceList choices, double progress
                               ChoicePointList *points) {
   (void)progress;
   Widening *widening = context;
-  Session trial = trial_session(widening->s);
+  Arena scratch = arena_like(widening->s->c->arena);
+  Session trial = trial_session(widening->s, &scratch);
   trial.skips_proofs = true;
   widening->request.choices = choices;
   Entry entry;
   bool valid = compile_request(&trial, &widening->request, &entry);
-  *points = entry.points;
+  *points = lasting_points(widening->s->c->arena, entry.points);
   int64_t bytes = valid ? workspace_bound(&trial, &entry) : NO_FIGURE;
+  arena_free(&scratch);
   if (bytes > widening->most) widening->most = bytes;
   return bytes == NO_FIGURE ? INFINITY : -(double)bytes - largeness(*points);
 }
