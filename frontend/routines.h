@@ -112,7 +112,7 @@ bool add_rules(Session *session, Compiler *c, Binding *binding, const Item *item
 
 // routines/call.c and pins.c
 
-Term call_routine(Elaborator *e, const Item *callee, const Expr *call);
+Term call_routine(Elaborator *e, const Item *callee, const Expr *expr);
 // The value of an argument that names a const, tune or type of a callee. False after a fault.
 bool read_setting_argument(Elaborator *e, const Argument *argument, FixingList *fixed);
 // For a named argument that the routine has no use for.

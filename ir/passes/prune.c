@@ -17,7 +17,7 @@ typedef struct Pruning {
   const Liveness *liveness;
 } Pruning;
 
-static Function *prune_function(void *pruner, const Function *f, const bool *live);
+static Function *prune_function(void *context, const Function *f, const bool *live);
 
 static bool is_dead_output(const Operand *operand, bool live) {
   return operand->declared & MODE_OUT && !(live && operand->mode & MODE_OUT);
