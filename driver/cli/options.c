@@ -66,11 +66,11 @@ static void add_once(Parser *p, StringList *list, const char *word) {
 }
 
 static void add_names(Parser *p, StringList *list, const char *text) {
-  for (size_t length = 0;; text += length + 1) {
-    length = strcspn(text, ",");
+  do {
+    size_t length = strcspn(text, ", ");
     add_once(p, list, arena_string(p->arena, text, length));
-    if (!text[length]) return;
-  }
+    text += length + strspn(text + length, ", ");
+  } while (*text);
 }
 
 static bool set_format(Parser *p, const char *value) {

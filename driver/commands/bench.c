@@ -1,11 +1,11 @@
 // `pkc bench`: times each entry, and shows the cost model's estimate beside the time.
-#include "ir/support/json.h"
 #include "driver/cli/progress.h"
 #include "driver/commands/commands.h"
 #include "driver/session/arguments.h"
 #include "driver/session/costing.h"
 #include "driver/session/runner.h"
 #include "ir/analysis/cost/units.h"
+#include "ir/support/json.h"
 
 #include <string.h>
 
@@ -39,6 +39,10 @@ static const char *rate_text(Arena *arena, const Measurement *m, Figure figure, 
   return amount > 0 ? metric_text(arena, (double)amount / m->timing.median, unit) : "-";
 }
 
+static const char *estimate_text(Arena *arena, const Cost *cost) {
+  return has_time(cost) ? seconds_text(arena, cost->time.seconds) : "unknown";
+}
+
 static void print_table(Session *s, MeasurementList measurements) {
   static const char row[] = "%-*s %9s %9s %9s  %-8s %13s %11s %7s\n";
   Text *out = &s->result;
@@ -51,8 +55,9 @@ static void print_table(Session *s, MeasurementList measurements) {
               "traffic", "runs");
   VEC_EACH (m, measurements)
     text_printf(out, row, width, m->cost->name, seconds_text(arena, m->timing.median),
-                seconds_text(arena, m->timing.least), seconds_text(arena, m->cost->time.seconds),
-                bound_name(m->cost->time.bound), rate_text(arena, m, FIGURE_FLOPS, "flop/s"),
+                seconds_text(arena, m->timing.least), estimate_text(arena, m->cost),
+                has_time(m->cost) ? bound_name(m->cost->time.bound) : "-",
+                rate_text(arena, m, FIGURE_FLOPS, "flop/s"),
                 rate_text(arena, m, FIGURE_BYTES_ACCESSED, "B/s"),
                 count_text(arena, m->timing.runs));
 }
@@ -60,10 +65,11 @@ static void print_table(Session *s, MeasurementList measurements) {
 static void print_as_json(Session *s, MeasurementList measurements) {
   json_t *entries = json_array();
   VEC_EACH (m, measurements)
-    json_array_append_new(
-        entries, json_pack("{ss sf sf si si sf}", "name", m->cost->name, "seconds",
-                           m->timing.median, "min_seconds", m->timing.least, "runs", m->timing.runs,
-                           "threads", s->threads, "estimated_seconds", m->cost->time.seconds));
+    json_array_append_new(entries,
+                          json_pack("{ss sf sf si si so?}", "name", m->cost->name, "seconds",
+                                    m->timing.median, "min_seconds", m->timing.least, "runs",
+                                    m->timing.runs, "threads", s->threads, "estimated_seconds",
+                                    has_time(m->cost) ? json_real(m->cost->time.seconds) : NULL));
   print_json(&s->result, json_pack("{si so}", "format", 1, "entries", entries));
 }
 

@@ -57,7 +57,7 @@ static void print_table(Session *s, const Contest *contest) {
   qsort(rows, (size_t)count, sizeof *rows, compare_candidates);
   text_printf(out, "%s%s on %s", out->length ? "\n" : "", contest->entry, s->target->name);
   VEC_EACH (size, contest->sizes) text_printf(out, ", %s=%lld", size->name, (long long)size->value);
-  text_printf(out, ": %s %d combination%s\n", contest->exhaustive ? "tried all" : "searched", count,
+  text_printf(out, ": %s %d combination%s\n", contest->exhaustive ? "tried" : "searched", count,
               count == 1 ? "" : "s");
   text_printf(out, "  %9s %7s %10s  %s\n", s->target->kind == TARGET_TPU ? "estimate" : "time",
               "ratio", "workspace", "choices");

@@ -152,6 +152,7 @@ static bool is_source_file(const Session *s, const char *path) {
 }
 
 void add_file(Session *s, NewFile file) {
+  if (same_string(file.path, "-")) file.path = "/dev/stdout";
   const char *fault = is_source_file(s, file.path) ? "an output would replace the source" : NULL;
   VEC_EACH (other, s->files)
     if (same_string(other->path, file.path) && !starts_with(file.path, "/dev/"))
