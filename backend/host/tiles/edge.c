@@ -67,9 +67,16 @@ static void copy_row(const Copy *copy, Row row) {
   int64_t length = copy->open->window->block[copy->last_axis];
   int64_t whole = length / copy->lanes * copy->lanes;
   if (whole) {
-    Nest loop = open_loop(b, m_index(b, whole), copy->lanes);
-    copy_at(copy, row, loop.counter, copy->lanes);
-    close_loop(b, &loop);
+    // Most rows start with a run of whole vectors, which needs no tests.
+    Value *inside = clamp_index(b, row.high, m_index(b, 0), m_index(b, whole));
+    Value *run = m_select(b, m_with_int(b, OP_LE, row.low, 0),
+                          m_with_int(b, OP_AND, inside, -copy->lanes), m_index(b, 0));
+    Nest plain = open_loop(b, run, copy->lanes);
+    copy_vector(copy, row, plain.counter, NULL, NULL);
+    close_loop(b, &plain);
+    Nest rest = open_for(b, run, copy->is_fetch ? m_index(b, whole) : inside, copy->lanes, 0, NULL);
+    copy_at(copy, row, rest.counter, copy->lanes);
+    close_loop(b, &rest);
   }
   if (whole < length) copy_at(copy, row, m_index(b, whole), (int)(length - whole));
 }
@@ -114,7 +121,7 @@ static void copy_edge(Lowering *l, const OpenWindow *open, bool is_fetch) {
   Copy copy = {l, open, is_fetch, unsigned_elem(bytes), last, 1};
   if (is_int(open->source.strides[last], 1))
     copy.lanes = lanes_for(smaller(l->cpu->vector_bytes / bytes, open->window->block[last]));
-  Row row = {open->first_element, open->buffer.pointer, inside_from(&copy, last),
+  Row row = {open->in_array.pointer, open->buffer.pointer, inside_from(&copy, last),
              length_inside(l, open, last)};
   copy_from(&copy, 0, row);
 }

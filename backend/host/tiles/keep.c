@@ -30,7 +30,7 @@ static Value *new_tags(Lowering *l, int64_t slots) {
   Block *here = b->block;
   b->block = l->prologue;
   Value *tags = storage_pointer(l, take_lasting_memory(l, slots * elem_bytes(ELEM_I64)));
-  Nest loop = open_loop(b, m_index(b, slots), 1);
+  Nest loop = open_loop(b, m_select(b, l->resumes, m_index(b, 0), m_index(b, slots)), 1);
   m_write(b, m_element(b, tags, ELEM_I64, loop.counter), m_index(b, NO_TAG), NULL);
   close_loop(b, &loop);
   b->block = here;

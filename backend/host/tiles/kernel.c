@@ -100,6 +100,7 @@ static void build_run(Lowering *l) {
   Value *first = add_function_param(b, ELEM_I64, "first");
   Value *end = add_function_param(b, ELEM_I64, "end");
   l->fault = add_function_param(b, ELEM_POINTER, "fault");
+  l->resumes = m_with_int(b, OP_NE, add_function_param(b, ELEM_I64, "resumes"), 0);
   lower_up_to_grid(l);
 
   // The chains are built aside, since they add to the code that precedes them.

@@ -22,6 +22,7 @@ typedef struct Storage {
   Value *ahead;             // the bytes from this block to the next step's; may be NULL
   Value *nonzero[MAX_RANK]; // by axis of the view: from here on it holds zeros; may be NULL
   struct Prefetches *prefetches;
+  const struct OpenWindow *unfetched; // if an edge block is left for its readers to fetch
 } Storage;
 
 typedef struct Gap {
@@ -70,7 +71,7 @@ struct Lowering {
   const Plan *plan;
   KernelCode *code;
 
-  Value *frame, *fault;
+  Value *frame, *fault, *resumes;
   // Runs once, just before the grid; NULL until the lowering is there.
   Block *prologue;
   int64_t keep_budget; // the bytes that may still be spent on kept results

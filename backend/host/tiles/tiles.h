@@ -36,9 +36,10 @@ enum { MEMORY_ALIGNMENT = 64 };
 typedef struct KernelCode {
   // i32 (pointer frame, pointer measures, pointer fault). It reads tables, and writes no operand.
   Function *measure;
-  // i32 (pointer frame, pointer memory, i64 first, i64 end, pointer fault) runs the chains
-  // first..end of a grid that has steps. Neighbouring chains share blocks, so long ranges run
-  // fastest. `memory` is the thread's own, aligned to MEMORY_ALIGNMENT, with any contents.
+  // i32 (pointer frame, pointer memory, i64 first, i64 end, pointer fault, i64 resumes) runs the
+  // chains first..end of a grid that has steps. Neighbouring chains share blocks, so long ranges
+  // run fastest. `memory` is the thread's own, aligned to MEMORY_ALIGNMENT. It has any contents,
+  // unless `resumes` says that they are as an earlier range of the same launch left them.
   Function *run;
   VEC(FaultSite) faults;
   // A thread's memory is `fixed_bytes`, then each of these views in @hbm, rounded up to

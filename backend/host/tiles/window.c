@@ -1,6 +1,7 @@
 // Where a block is, whether it is at an edge, and what the step's loops may assume of it.
 #include "backend/host/tiles/window.h"
 
+#include "backend/host/tiles/dot/blocks.h"
 #include "backend/host/tiles/memory.h"
 #include "backend/host/tiles/statements.h"
 
@@ -22,7 +23,8 @@ static Value *is_worth_streaming(Lowering *l, const Region *array) {
 
 OpenWindow prepare_window(Lowering *l, const Window *window, const Op *grid, bool always_buffered) {
   OpenWindow open = {window, grid->code == OP_GRID, always_buffered,
-                     *l->values[window->source->id].region, .storage = NEW(l->arena, Storage)};
+                     .source = *l->values[window->source->id].region,
+                     .storage = NEW(l->arena, Storage)};
   bool needs_buffer = always_buffered;
   Type block = {.elem = open.source.elem, .rank = rank_of(&open)};
   for (int axis = 0; axis < block.rank; axis++) {
@@ -34,6 +36,8 @@ OpenWindow prepare_window(Lowering *l, const Window *window, const Op *grid, boo
     open.buffer = new_buffer(l, &block, until);
     open.held = storage_pointer(l, take_memory(l, (int64_t)MAX_RANK * elem_bytes(ELEM_I64), until));
   }
+  open.is_lazy = open.buffer.pointer && window->mode == MODE_IN && !always_buffered &&
+                 !window->by_offset && only_feeds_dots(l, grid, window);
   open.storage->write_only = !usage_of(l, window->view)->is_read;
   return open;
 }
@@ -83,17 +87,17 @@ Value *length_inside(Lowering *l, const OpenWindow *open, int axis) {
   return m_with_int(l->b, OP_MIN, rest, open->window->block[axis]);
 }
 
-static Value *is_at_edge(Lowering *l, const OpenWindow *open) {
+Value *passes_edge(Lowering *l, const OpenWindow *open, Value *const *lengths) {
   Builder *b = l->b;
-  Value *at_edge = bool_constant(b->c, open->always_buffered);
+  Value *passes = bool_constant(b->c, false);
   for (int axis = 0; axis < rank_of(open); axis++) {
+    Value *length = open->window->dropped[axis] ? m_index(b, 1) : *lengths++;
     if (!may_overhang(open->window, axis)) continue;
-    Value *is_cut = m_with_int(b, OP_LT, length_inside(l, open, axis), open->window->block[axis]);
-    at_edge = m_binary(b, OP_OR, at_edge, is_cut);
+    passes = m_binary(b, OP_OR, passes, m_binary(b, OP_LT, length_inside(l, open, axis), length));
     if (open->window->by_offset)
-      at_edge = m_binary(b, OP_OR, at_edge, m_with_int(b, OP_LT, open->starts[axis], 0));
+      passes = m_binary(b, OP_OR, passes, m_with_int(b, OP_LT, open->starts[axis], 0));
   }
-  return at_edge;
+  return passes;
 }
 
 static void note_edges(Lowering *l, const OpenWindow *open) {
@@ -111,9 +115,9 @@ static void note_edges(Lowering *l, const OpenWindow *open) {
 }
 
 // The buffer keeps its contents through a visit.
-static void fetch_if_new(Lowering *l, const OpenWindow *open) {
+void buffer_block(Lowering *l, const OpenWindow *open, Value *condition) {
   Builder *b = l->b;
-  Nest buffered = open_if(b, open->is_buffered);
+  Nest buffered = open_if(b, condition);
   Value *is_new = bool_constant(b->c, false);
   for (int axis = 0; axis < rank_of(open); axis++) {
     Value *held = held_start(l, open, axis);
@@ -127,27 +131,41 @@ static void fetch_if_new(Lowering *l, const OpenWindow *open) {
   close_loop(b, &buffered);
 }
 
-static Value *either(Builder *b, Value *condition, Value *x, Value *y) {
-  return is_constant(x) && is_int(y, constant_int(x)) ? x : m_select(b, condition, x, y);
+Region choose_region(Lowering *l, Value *condition, const Region *chosen, const Region *otherwise) {
+  Region region = *otherwise;
+  region.pointer = m_select(l->b, condition, chosen->pointer, region.pointer);
+  for (int axis = 0; axis < region.rank; axis++) {
+    Value *x = chosen->strides[axis], *y = region.strides[axis];
+    if (!is_constant(x) || !is_int(y, constant_int(x)))
+      region.strides[axis] = m_select(l->b, condition, x, y);
+  }
+  return region;
+}
+
+// The block that starts at the region's first element, as the step sees it.
+static Region as_view(Lowering *l, const Window *window, Region region) {
+  for (int axis = region.rank - 1; axis >= 0; axis--) {
+    if (!window->whole) region.dims[axis] = m_index(l->b, window->block[axis]);
+    if (window->dropped[axis]) drop_axis(&region, axis);
+  }
+  return region;
 }
 
 void open_window(Lowering *l, OpenWindow *open) {
   Builder *b = l->b;
   const Window *window = open->window;
-  Region block = open->source;
-  open->first_element = block.pointer = m_offset(b, block.pointer, locate(l, open, open->starts));
-  open->is_buffered = open->buffer.pointer ? is_at_edge(l, open) : bool_constant(b->c, false);
+  Region block = open->in_array = as_view(l, window, open->source);
+  open->in_array.pointer = block.pointer =
+      m_offset(b, block.pointer, locate(l, open, open->starts));
+  open->in_array.storage = NEW(l->arena, Storage);
+  open->is_buffered = bool_constant(b->c, open->buffer.pointer && open->always_buffered);
   note_edges(l, open);
   if (open->buffer.pointer) {
-    if (window->mode & MODE_IN) fetch_if_new(l, open);
-    block.pointer = m_select(b, open->is_buffered, open->buffer.pointer, block.pointer);
-  }
-  for (int axis = block.rank - 1; axis >= 0; axis--) {
-    if (!window->whole) block.dims[axis] = m_index(b, window->block[axis]);
-    if (open->buffer.pointer)
-      block.strides[axis] =
-          either(b, open->is_buffered, open->buffer.strides[axis], block.strides[axis]);
-    if (window->dropped[axis]) drop_axis(&block, axis);
+    open->is_buffered = m_binary(b, OP_OR, open->is_buffered, passes_edge(l, open, block.dims));
+    if (open->is_lazy) open->storage->unfetched = open;
+    if (window->mode & MODE_IN && !open->is_lazy) buffer_block(l, open, open->is_buffered);
+    Region buffer = as_view(l, window, open->buffer);
+    block = choose_region(l, open->is_buffered, &buffer, &block);
   }
   Value *is_large = is_worth_streaming(l, &open->source);
   if (is_large && open->is_top && window->mode == MODE_OUT && open->storage->write_only)
@@ -178,8 +196,9 @@ void guess_next_block(Lowering *l, const OpenWindow *open) {
   l->speculating = true;
   Value *next = m_offset(b, open->source.pointer, locate(l, open, starts));
   l->speculating = false;
-  Value *distance =
-      m_sub(b, m_reinterpret(b, next, ELEM_I64), m_reinterpret(b, open->first_element, ELEM_I64));
+  Value *distance = m_sub(b, m_reinterpret(b, next, ELEM_I64),
+                          m_reinterpret(b, open->in_array.pointer, ELEM_I64));
+  open->in_array.storage->ahead = distance;
   open->storage->ahead = m_select(b, open->is_buffered, m_index(b, 0), distance);
 }
 

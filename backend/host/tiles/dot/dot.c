@@ -3,6 +3,7 @@
 // the edge of an array that is known only at run time, so both are emitted.
 #include "backend/host/tiles/dot/dot.h"
 
+#include "backend/host/tiles/dot/blocks.h"
 #include "backend/host/tiles/dot/product.h"
 #include "backend/host/tiles/loops/access.h"
 #include "backend/host/tiles/loops/reduce.h"
@@ -48,19 +49,9 @@ static void write_with_sums(Formula f, const Region *sums, const Region *target)
 }
 
 static void write_thin(Formula f, const Operands *operands, const Region *target) {
+  VEC_EACH (tile, operands->op->args) fetch_operand(f.l, *tile);
   Region sums = multiply_thin(&f, &operands->left, &operands->right);
   write_with_sums(f, &sums, target);
-}
-
-// From where on an axis of the tile is known to hold zeros; NULL if nowhere.
-static Value *nonzero_length(Lowering *l, const Value *tile, int axis) {
-  const Op *op = tile->op;
-  if (!op) return NULL;
-  if (op->code == OP_TRANSPOSE) return nonzero_length(l, op_arg(op, 0), (int)op_int(op, axis));
-  if (op->code == OP_CONVERT) return nonzero_length(l, op_arg(op, 0), axis);
-  if (op->code != OP_LOAD || op_arg(op, 0)->op) return NULL;
-  const Storage *storage = l->values[op_arg(op, 0)->id].region->storage;
-  return storage ? storage->nonzero[axis] : NULL;
 }
 
 static Product describe(const Formula *f, const Operands *operands) {
@@ -81,6 +72,40 @@ static Product describe(const Formula *f, const Operands *operands) {
   return p;
 }
 
+static Value *batch_length(const Formula *f) {
+  return f->needed[0] ? f->needed[0] : m_index(f->l->b, f->dims[0]);
+}
+
+static Region fetch_left(const Product *p, const Formula *f, const Operands *operands) {
+  const Value *tile = op_arg(operands->op, 0);
+  if (!is_read_in_place(p->scheme, &operands->left)) {
+    fetch_operand(p->l, tile);
+    return operands->left;
+  }
+  Value *lengths[] = {batch_length(f), rows_read(p), depth_read(p)};
+  return fetch_part(p->l, tile, &operands->left, lengths + COUNT_OF(lengths) - f->rank);
+}
+
+// For one position of the batch. `right` is what the step reads, `in_array` where that came from.
+static void lay_out(Product *p, const Region *left, const Formula *right, const Formula *in_array,
+                    const Value *right_tile, AxisSet axes) {
+  Lowering *l = p->l;
+  p->left = prepare_left(l, p->scheme, left, p->rows);
+  // A block that was packed in this step will likely be packed in the next.
+  add_upcoming(p, in_array, pack_right(p, right, right_tile, axes));
+  // The register tiles themselves look ahead along rows.
+  if (is_int(p->left.strides[1], 1)) return;
+  Formula across = formula_of_region(l, &p->left);
+  add_upcoming(p, &across, bool_constant(l->b->c, true));
+}
+
+static Formula one_of_batch(const Formula *all, Value *position) {
+  Formula f = new_formula(all->l, 2, all->dims + 1);
+  Mapping one = {.start = {position}, .steps = {[1] = {1, 0}, [2] = {0, 1}}};
+  f.root = add_formula(&f, all, &one);
+  return f;
+}
+
 static void write_tiled(Formula f, const Operands *operands, const Region *target) {
   Lowering *l = f.l;
   Builder *b = l->b;
@@ -89,21 +114,20 @@ static void write_tiled(Formula f, const Operands *operands, const Region *targe
   pass.lane_axis = f.rank - 1;
   pass.lanes = p.lanes;
   Point corner = origin_of(&pass).items[0];
-  Region left = operands->left;
+  Region left = fetch_left(&p, &f, operands);
+  const Value *tile = op_arg(operands->op, 1);
+  Formula in_array = formula_in_array(tile, &operands->right);
   if (f.rank == 2) {
-    p.left = prepare_left(l, p.scheme, &left, f.needed[0]);
-    pack_right(&p, &operands->right, needed_dependence(l, op_arg(operands->op, 1)));
+    lay_out(&p, &left, &operands->right, &in_array, tile, needed_dependence(l, tile));
     multiply_tiles(&p, &pass, corner);
     return;
   }
-  Nest batch = open_loop(b, f.needed[0] ? f.needed[0] : m_index(b, f.dims[0]), 1);
+  Nest batch = open_loop(b, batch_length(&f), 1);
   narrow_region(l, &left, 0, batch.counter, m_index(b, 1), 1);
   drop_axis(&left, 0);
-  p.left = prepare_left(l, p.scheme, &left, f.needed[1]);
-  Formula right = new_formula(l, 2, operands->right.dims + 1);
-  Mapping one = {.start = {batch.counter}, .steps = {[1] = {1, 0}, [2] = {0, 1}}};
-  right.root = add_formula(&right, &operands->right, &one);
-  pack_right(&p, &right, ON_INNER_LOOP);
+  Formula right = one_of_batch(&operands->right, batch.counter);
+  in_array = one_of_batch(&in_array, batch.counter);
+  lay_out(&p, &left, &right, &in_array, tile, ON_INNER_LOOP);
   multiply_tiles(&p, &pass, move_point(&pass, corner, 0, batch.counter));
   close_loop(b, &batch);
 }

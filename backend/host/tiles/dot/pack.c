@@ -3,6 +3,7 @@
 // copy. The left one is read an element at a time, so it mostly stays where it is.
 #include "backend/host/tiles/dot/product.h"
 
+#include "backend/host/tiles/dot/blocks.h"
 #include "backend/host/tiles/keep.h"
 #include "backend/host/tiles/loops/reduce.h"
 #include "backend/host/tiles/loops/write.h"
@@ -20,8 +21,13 @@ Scheme choose_scheme(const Cpu *cpu, Elem elem, int64_t k) {
   return (Scheme){sum, sum, sum, 1, false};
 }
 
+bool is_read_in_place(Scheme scheme, const Region *left) {
+  bool is_along_rows = is_int(left->strides[left->rank - 1], 1);
+  return left->elem == scheme.left && (scheme.group == 1 || is_along_rows);
+}
+
 Region prepare_left(Lowering *l, Scheme scheme, const Region *left, Value *needed_rows) {
-  if (left->elem == scheme.left && (scheme.group == 1 || is_int(left->strides[1], 1))) return *left;
+  if (is_read_in_place(scheme, left)) return *left;
   Formula f = formula_of_region(l, left);
   f.needed[0] = needed_rows;
   f.root = add_convert(&f, f.root, scheme.left);
@@ -34,6 +40,7 @@ int64_t packed_width(const Product *p, int64_t columns) { return round_up(column
 // The formula of whole words over (k / group, n).
 static Formula words_of(Scheme scheme, const Formula *right) {
   Formula f = new_formula(right->l, 2, (int64_t[]){right->dims[0] / scheme.group, right->dims[1]});
+  f.needed[1] = right->needed[1];
   Mapping rows = identity_mapping(2);
   rows.steps[0][0] = scheme.group;
   const Term *root = term_at(right, right->root);
@@ -63,6 +70,7 @@ static void pack_panels(const Product *p, const Formula *words, int64_t first, i
   if (!panels || !width) return;
   int64_t depth = words->dims[0], stride = packed_width(p, width);
   Formula f = new_formula(p->l, 3, (int64_t[]){depth, panels, width});
+  if (words->needed[1] && panels > 1) f.needed[1] = m_with_int(b, OP_CDIV, words->needed[1], width);
   Mapping split = {.start = {NULL, m_index(b, first)}, .steps = {{1, 0, 0}, {0, width, 1}}};
   f.root = add_formula(&f, words, &split);
   // The register tiles do the prefetching, where there is time for it.
@@ -84,23 +92,7 @@ static void sum_biases(const Product *p, const Formula *right) {
   reduce_formula(f, OP_ADD, 1, memory_term(&f, &starts, NULL));
 }
 
-// A block that was packed in this step will likely be packed in the next.
-static Upcoming find_upcoming(const Product *p, const Formula *right, Value *is_packed_now) {
-  Builder *b = p->l->b;
-  VEC_EACH (term, right->terms) {
-    if (!is_plain_memory(term) || !term->storage || !term->storage->ahead || term->axes != 3)
-      continue;
-    int bytes = elem_bytes(term->elem), across = is_int(term->strides[1], bytes) ? 0 : 1;
-    if (!is_int(term->strides[1 - across], bytes)) continue;
-    Value *next = m_offset(b, term->base, term->storage->ahead);
-    return (Upcoming){m_select(b, is_packed_now, next, p->packed),
-                      m_select(b, is_packed_now, term->strides[across], m_index(b, 0)),
-                      right->dims[across], right->dims[1 - across] * bytes};
-  }
-  return (Upcoming){0};
-}
-
-void pack_right(Product *p, const Formula *right, AxisSet axes) {
+Value *pack_right(Product *p, const Formula *right, const Value *tile, AxisSet axes) {
   Lowering *l = p->l;
   int64_t row_bytes = packed_width(p, p->n) * elem_bytes(p->scheme.sum);
   int64_t bytes = p->k / p->scheme.group * row_bytes, whole = p->n / p->panel_width;
@@ -108,10 +100,11 @@ void pack_right(Product *p, const Formula *right, AxisSet axes) {
   p->packed = kept.pointer;
   if (p->scheme.is_biased) p->column_starts = m_offset_by(l->b, p->packed, bytes);
   Nest work = open_if(l->b, kept.is_stale);
+  fetch_operand(l, tile);
   Formula words = words_of(p->scheme, right);
   pack_panels(p, &words, 0, whole, p->panel_width);
   pack_panels(p, &words, whole * p->panel_width, 1, p->n % p->panel_width);
   if (p->scheme.is_biased) sum_biases(p, right);
   close_loop(l->b, &work);
-  p->upcoming = find_upcoming(p, right, kept.is_stale);
+  return kept.is_stale;
 }

@@ -15,10 +15,12 @@ typedef struct Scheme {
 
 enum { LEFT_BIAS = 128 };
 
-// The memory that the next step packs: `rows` runs of `row_bytes`.
+// Memory that the next step reads: runs of `row_bytes`, which are cut into `pieces` in all.
 typedef struct Upcoming {
-  Value *pointer, *stride; // a NULL pointer when there is none
-  int64_t rows, row_bytes;
+  Value *pointer, *stride;
+  int64_t row_bytes;
+  Value *pieces, *pace; // how many to ask for at a time
+  Value *done;          // memory for the count so far
 } Upcoming;
 
 // [m, k] x [k, n], for one position of the batch.
@@ -31,16 +33,28 @@ typedef struct Product {
   Region left;
   // Panels of `panel_width` columns, the last maybe fewer. Each is k / group rows of whole vectors.
   Value *packed, *column_starts;
-  Upcoming upcoming;
+  Upcoming upcoming[2];
+  int upcoming_count;
 } Product;
 
 Scheme choose_scheme(const Cpu *cpu, Elem elem, int64_t k);
+bool is_read_in_place(Scheme scheme, const Region *left);
 // The left operand as the scheme reads it: where it lies, if that will do.
 Region prepare_left(Lowering *l, Scheme scheme, const Region *left, Value *needed_rows);
-// Packs a formula of rank 2, unless it is there from an earlier step with the same `axes`.
-void pack_right(Product *p, const Formula *right, AxisSet axes);
+// Packs a formula of rank 2, unless it is there from an earlier step with the same `axes`. It
+// first fetches the tile that the formula reads, and gives whether it had to pack.
+Value *pack_right(Product *p, const Formula *right, const Value *tile, AxisSet axes);
 int64_t packed_width(const Product *p, int64_t columns);
 
 int choose_panel_width(const Cpu *cpu, int lanes, int64_t n);
+// How many rows, and how much of the inner axis, the register tiles read.
+Value *rows_read(const Product *p);
+Value *depth_read(const Product *p);
 // Multiplies, and writes the pass's formula, whose last two axes are still open at `corner`.
-void multiply_tiles(const Product *p, Pass *pass, Point corner);
+void multiply_tiles(Product *p, Pass *pass, Point corner);
+
+// Notes the next step's block of an operand of rank 2, if it has one.
+void add_upcoming(Product *p, const Formula *operand, Value *is_wanted);
+// Spreads the blocks over that many calls of `prefetch_upcoming`.
+void pace_upcoming(Product *p, Value *stretches);
+void prefetch_upcoming(const Product *p);

@@ -7,20 +7,19 @@
 #include "backend/host/tiles/loops/prefetch.h"
 
 enum { MAX_HEIGHT = 8, MAX_VECTORS = 4, MAX_SUMS = MAX_HEIGHT * MAX_VECTORS };
-enum { UNROLL = 2, MAX_UPCOMING_LINES = 16 };
+enum { UNROLL = 2 };
 
-// Panels of one width, side by side.
-typedef struct Panels {
-  Value *first, *end; // columns
-  int width;
-} Panels;
+// The columns `first..end` of panels that are `panel_width` wide, in tiles of `width`.
+typedef struct Columns {
+  Value *first, *end;
+  int width, panel_width;
+} Columns;
 
 typedef struct Tile {
   const Product *p;
-  int height, width, vectors;
+  int height, width, vectors, panel_width;
   Value *row, *column;
   Value *left, *next_left, *right;
-  Value *number; // among the product's tiles, in the order they run
   Value *sums[MAX_SUMS];
 } Tile;
 
@@ -65,7 +64,7 @@ static Value *read_columns(const Tile *t, Value *row, int vector) {
 static void add_turn(Tile *t, Value *word) {
   const Product *p = t->p;
   Builder *b = p->l->b;
-  int64_t row_bytes = packed_width(p, t->width) * word_bytes(p);
+  int64_t row_bytes = packed_width(p, t->panel_width) * word_bytes(p);
   Value *right = m_offset(b, t->right, m_with_int(b, OP_MUL, word, row_bytes));
   Value *columns[MAX_VECTORS];
   for (int v = 0; v < t->vectors; v++) columns[v] = read_columns(t, right, v);
@@ -93,29 +92,17 @@ static void close_sums_loop(Tile *t, Nest *loop) {
 
 static int64_t words_in_line(const Product *p) { return CACHE_LINE_BYTES / word_bytes(p); }
 
-// Each stretch of each tile asks for an equal share of the block that the next step packs.
-static void prefetch_upcoming(const Tile *t, Value *word) {
-  const Product *p = t->p;
-  Builder *b = p->l->b;
-  Upcoming next = p->upcoming;
-  int64_t stretches = divide_up(p->k / p->scheme.group, words_in_line(p));
-  int64_t tiles = p->m / tallest_tile(p, p->panel_width) * divide_up(p->n, p->panel_width);
-  int64_t lines = divide_up(next.row_bytes, CACHE_LINE_BYTES);
-  int64_t shares_in_row = larger(1, smaller(tiles * stretches / next.rows, lines));
-  int64_t share = smaller(divide_up(lines, shares_in_row), MAX_UPCOMING_LINES);
-  shares_in_row = divide_up(lines, share);
+static int64_t unroll_of(const Product *p) { return p->k / p->scheme.group % UNROLL ? 1 : UNROLL; }
 
-  Value *turn = m_add(b, m_with_int(b, OP_MUL, t->number, stretches),
-                      m_with_int(b, OP_QUOTIENT, word, words_in_line(p)));
-  turn = m_with_int(b, OP_MIN, turn, next.rows * shares_in_row - 1);
-  Value *row = m_mul(b, m_with_int(b, OP_QUOTIENT, turn, shares_in_row), next.stride);
-  Value *part = m_with_int(b, OP_REMAINDER, turn, shares_in_row);
-  Value *first = m_offset(b, next.pointer,
-                          m_add(b, row, m_with_int(b, OP_MUL, part, share * CACHE_LINE_BYTES)));
-  for (int64_t line = 0; line < share; line++)
-    m_prefetch(b, m_offset_by(b, first, line * CACHE_LINE_BYTES), 2, false);
-  // One more for a row that does not start on a line.
-  m_prefetch(b, m_offset_by(b, first, share * CACHE_LINE_BYTES - 1), 2, false);
+Value *depth_read(const Product *p) {
+  int64_t turn = unroll_of(p) * p->scheme.group;
+  return m_with_int(p->l->b, OP_MUL, m_with_int(p->l->b, OP_CDIV, p->depth, turn), turn);
+}
+
+// One more row than is needed spares the code of a tile of one row.
+Value *rows_read(const Product *p) {
+  Builder *b = p->l->b;
+  return p->m % 2 ? p->rows : m_with_int(b, OP_AND, m_with_int(b, OP_ADD, p->rows, 1), ~1);
 }
 
 static void prefetch_left(const Tile *t, Value *word) {
@@ -130,12 +117,12 @@ static void prefetch_left(const Tile *t, Value *word) {
 static void add_up(Tile *t) {
   const Product *p = t->p;
   Builder *b = p->l->b;
-  int64_t words = p->k / p->scheme.group, unroll = words % UNROLL ? 1 : UNROLL;
-  int64_t stretch = t->next_left || p->upcoming.pointer ? words_in_line(p) : words;
+  int64_t words = p->k / p->scheme.group, unroll = unroll_of(p);
+  int64_t stretch = t->next_left || p->upcoming_count ? words_in_line(p) : words;
   Value *end = m_with_int(b, OP_CDIV, p->depth, p->scheme.group);
   Nest outer = open_sums_loop(t, m_index(b, 0), end, stretch);
   if (t->next_left) prefetch_left(t, outer.counter);
-  if (p->upcoming.pointer) prefetch_upcoming(t, outer.counter);
+  prefetch_upcoming(p);
   Value *stop = m_binary(b, OP_MIN, m_with_int(b, OP_ADD, outer.counter, stretch), end);
   Nest inner = open_sums_loop(t, outer.counter, stop, unroll);
   for (int i = 0; i < unroll; i++) add_turn(t, m_with_int(b, OP_ADD, inner.counter, i));
@@ -176,11 +163,10 @@ static void multiply_tile(Tile t, Pass *pass, Point corner) {
   Builder *b = p->l->b;
   t.left = m_offset(b, p->left.pointer, m_mul(b, t.row, left_stride(p, 0)));
   t.next_left = find_next_left(&t);
-  t.right = m_offset(b, p->packed,
-                     m_with_int(b, OP_MUL, t.column, p->k / p->scheme.group * word_bytes(p)));
-  Value *band = m_with_int(b, OP_QUOTIENT, t.row, tallest_tile(p, t.width));
-  t.number = m_add(b, m_with_int(b, OP_MUL, band, divide_up(p->n, p->panel_width)),
-                   m_with_int(b, OP_QUOTIENT, t.column, p->panel_width));
+  Value *within =
+      t.width == t.panel_width ? m_index(b, 0) : m_with_int(b, OP_MOD, t.column, t.panel_width);
+  Value *panel = m_with_int(b, OP_MUL, m_sub(b, t.column, within), p->k / p->scheme.group);
+  t.right = m_element(b, p->packed, p->scheme.sum, m_add(b, panel, within));
   for (int i = 0; i < t.height * t.vectors; i++)
     t.sums[i] =
         p->column_starts
@@ -191,21 +177,21 @@ static void multiply_tile(Tile t, Pass *pass, Point corner) {
 }
 
 // Tall tiles first, then pairs of rows, then one.
-static void multiply_panels(const Product *p, Panels panels, Pass *pass, Point corner) {
+static void multiply_columns(const Product *p, Columns columns, Pass *pass, Point corner) {
   Builder *b = p->l->b;
-  int heights[] = {tallest_tile(p, panels.width), 2, 1};
+  int heights[] = {tallest_tile(p, columns.width), 2, 1};
   bool by_pairs = p->m % 2 == 0 && heights[0] % 2 == 0;
-  Value *rows = by_pairs ? m_with_int(b, OP_AND, m_with_int(b, OP_ADD, p->rows, 1), ~1) : p->rows;
-  Value *start = m_index(b, 0);
+  Value *rows = rows_read(p), *start = m_index(b, 0);
   for (int i = 0; i < COUNT_OF(heights) - by_pairs; i++) {
     Value *end = m_sub(b, rows, m_with_int(b, OP_MOD, m_sub(b, rows, start), heights[i]));
     if (is_constant(start) && is_int(end, constant_int(start))) continue;
     Nest down = open_for(b, start, end, heights[i], 0, NULL);
-    Nest across = open_for(b, panels.first, panels.end, panels.width, 0, NULL);
+    Nest across = open_for(b, columns.first, columns.end, columns.width, 0, NULL);
     Tile tile = {p,
                  heights[i],
-                 panels.width,
-                 (int)divide_up(panels.width, p->lanes),
+                 columns.width,
+                 (int)divide_up(columns.width, p->lanes),
+                 columns.panel_width,
                  .row = down.counter,
                  .column = across.counter};
     multiply_tile(tile, pass, corner);
@@ -215,19 +201,45 @@ static void multiply_panels(const Product *p, Panels panels, Pass *pass, Point c
   }
 }
 
-void multiply_tiles(const Product *p, Pass *pass, Point corner) {
+// All rows go over as many panels as stay in the second-level cache before the next ones.
+static void multiply_panels(const Product *p, Value *end, Pass *pass, Point corner) {
   Builder *b = p->l->b;
+  int width = p->panel_width;
+  int64_t panel_bytes = p->k / p->scheme.group * width * word_bytes(p);
+  int64_t together = larger(1, p->l->cpu->l2_bytes / 2 / panel_bytes) * width;
+  Nest group = open_loop(b, end, together);
+  Value *stop = m_binary(b, OP_MIN, m_with_int(b, OP_ADD, group.counter, together), end);
+  multiply_columns(p, (Columns){group.counter, stop, width, width}, pass, corner);
+  close_loop(b, &group);
+}
+
+// At an edge, the part of a panel that is needed goes a vector at a time.
+static void multiply_needed_panels(const Product *p, Value *end, Pass *pass, Point corner) {
+  Builder *b = p->l->b;
+  Value *vectors_end = m_with_int(b, OP_MUL, m_with_int(b, OP_CDIV, end, p->lanes), p->lanes);
+  Value *panels_end = m_sub(b, vectors_end, m_with_int(b, OP_MOD, vectors_end, p->panel_width));
+  multiply_panels(p, panels_end, pass, corner);
+  Nest some = open_if(b, m_binary(b, OP_LT, panels_end, end));
+  multiply_columns(p, (Columns){panels_end, end, p->lanes, p->panel_width}, pass, corner);
+  close_loop(b, &some);
+}
+
+static Value *count_stretches(const Product *p) {
+  Builder *b = p->l->b;
+  Value *bands = m_with_int(b, OP_CDIV, p->rows, tallest_tile(p, p->panel_width));
+  Value *tiles = m_mul(b, bands, m_with_int(b, OP_CDIV, p->columns, p->panel_width));
+  return m_mul(b, tiles, m_with_int(b, OP_CDIV, p->depth, words_in_line(p) * p->scheme.group));
+}
+
+void multiply_tiles(Product *p, Pass *pass, Point corner) {
+  Builder *b = p->l->b;
+  pace_upcoming(p, count_stretches(p));
   int64_t whole = p->n / p->panel_width * p->panel_width;
-  // All rows go over as many panels as stay in the second-level cache before the next ones.
-  int64_t panel_bytes = p->k / p->scheme.group * p->panel_width * word_bytes(p);
-  int64_t together = larger(1, p->l->cpu->l2_bytes / 2 / panel_bytes) * p->panel_width;
-  if (whole) {
-    Value *end = m_with_int(b, OP_MIN, p->columns, whole);
-    Nest group = open_loop(b, end, together);
-    Value *stop = m_binary(b, OP_MIN, m_with_int(b, OP_ADD, group.counter, together), end);
-    multiply_panels(p, (Panels){group.counter, stop, p->panel_width}, pass, corner);
-    close_loop(b, &group);
-  }
-  if (whole < p->n)
-    multiply_panels(p, (Panels){m_index(b, whole), p->columns, (int)(p->n - whole)}, pass, corner);
+  int rest = (int)(p->n - whole);
+  Value *end = m_with_int(b, OP_MIN, p->columns, whole);
+  if (whole && !is_constant(end) && p->panel_width > p->lanes)
+    multiply_needed_panels(p, end, pass, corner);
+  else if (whole)
+    multiply_panels(p, end, pass, corner);
+  if (rest) multiply_columns(p, (Columns){m_index(b, whole), p->columns, rest, rest}, pass, corner);
 }
