@@ -120,7 +120,9 @@ int find_param(const Function *f, const char *name) {
 }
 
 Value *view_root(Value *view) {
-  while (view->op && view->op->code == OP_SLICE) view = op_arg(view->op, 0);
+  while (view->op && (view->op->code == OP_SLICE ||
+                      (view->op->code == OP_RESHAPE && view->type->kind == TYPE_ARRAY)))
+    view = op_arg(view->op, 0);
   return view;
 }
 

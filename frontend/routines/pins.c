@@ -9,13 +9,6 @@ typedef struct Pin {
   Loc loc;
 } Pin;
 
-// Slices and reshapes copy nothing, so they lie where their array does.
-static const Value *whole_array(const Value *array) {
-  while (array->op && (array->op->code == OP_SLICE || array->op->code == OP_RESHAPE))
-    array = op_arg(array->op, 0);
-  return array;
-}
-
 static const Operand *hbm_operand(const Function *f, int operand);
 
 typedef struct HbmSearch {
@@ -26,8 +19,8 @@ typedef struct HbmSearch {
 static void look_in_call(Op *op, void *context) {
   HbmSearch *search = context;
   for (int n = 0; op->code == OP_CALL && n < op->callee->operands.count && !search->found; n++) {
-    const Value *input = call_input(op, n);
-    if (input && whole_array(input) == search->array) search->found = hbm_operand(op->callee, n);
+    Value *input = call_input(op, n);
+    if (input && view_root(input) == search->array) search->found = hbm_operand(op->callee, n);
   }
 }
 
@@ -40,7 +33,7 @@ static const Operand *hbm_operand(const Function *f, int operand) {
 }
 
 static void record_pin(Elaborator *e, const Argument *argument, Term array, Space space) {
-  const Value *whole = whole_array(array.value);
+  const Value *whole = view_root(array.value);
   Pin *earlier = map_get_pointer(&e->session->pins, whole);
   if (!earlier) {
     map_put_pointer(
