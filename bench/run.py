@@ -5,13 +5,13 @@ import importlib
 import json
 import os
 import re
-import subprocess
-import tempfile
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import estimates
 import native
-from contest import Case, Launch, Suite, check, race
+from contest import Case, Suite, check, race
 
 # The module of each suite. They are imported late, since some are slow to load.
 SUITES = {
@@ -30,61 +30,55 @@ class Result:
     goal: float
     seconds: float
     peers: dict[str, float]
-    estimate: float | None
 
     def row(self) -> str:
         peer = min(self.peers, key=lambda name: self.peers[name])
         ratio = self.seconds / self.peers[peer]
         cells = [self.name, f"{1e3 * self.seconds:.3g}", peer, f"{1e3 * self.peers[peer]:.3g}"]
         cells += [f"{ratio:.2f}" if ratio <= self.goal else f"**{ratio:.2f}**", f"{self.goal:.2f}"]
-        cells += [f"{self.estimate / self.seconds:.2f}" if self.estimate else ""]
         return f"| {' | '.join(cells)} |"
 
 
-def measure(suite: str, case: Case, rounds: int, rates: Path | None) -> Result:
+def measure(suite: str, case: Case, rounds: int) -> Result:
     contest = case.prepare()
     check(contest)
     seconds, peers = race(contest, rounds)
-    estimate = contest.ours.estimate(rates) if rates and isinstance(contest.ours, Launch) else None
-    return Result(suite, case.name, case.goal, seconds, peers, estimate)
+    return Result(suite, case.name, case.goal, seconds, peers)
 
 
-def run_suite(suite: str, options: argparse.Namespace, rates: Path | None) -> list[Result]:
+def cases_of(suite: str) -> Iterator[Case]:
     cases: Suite = getattr(importlib.import_module(SUITES[suite]), suite)
-    print(f"\n| {suite} | Peak, ms | fastest peer | its ms | ratio | goal | estimate / time |")
-    print("|---|--:|---|--:|--:|--:|--:|")
+    return cases()
+
+
+def run_suite(suite: str, options: argparse.Namespace) -> list[Result]:
+    print(f"\n| {suite} | Peak, ms | fastest peer | its ms | ratio | goal |")
+    print("|---|--:|---|--:|--:|--:|")
     results = []
-    for case in cases():
+    for case in cases_of(suite):
         if re.search(options.only, case.name):
-            results.append(measure(suite, case, options.rounds, rates))
+            results.append(measure(suite, case, options.rounds))
             print(results[-1].row(), flush=True)
     return results
 
 
-def measure_rates(folder: Path) -> Path:
-    with (folder / "host.json").open("w") as file:
-        command = [os.environ.get("PKC", "pkc"), "targets", "host", "--measure"]
-        subprocess.run(command, stdout=file, check=True)
-    return folder / "host.json"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    names = [*SUITES, "native"]
+    names = [*SUITES, "estimates", "native"]
     parser.add_argument("suites", nargs="*", default=names, help=f"of {', '.join(names)}")
     parser.add_argument("--only", default="", metavar="REGEX", help="the cases whose names match")
     parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--no-estimates", action="store_true", help="skip the cost model's column")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the times here")
     options = parser.parse_args()
     if unknown := set(options.suites) - set(names):
         parser.error(f"no such suite: {', '.join(sorted(unknown))}")
     os.environ["JAX_PLATFORMS"] = "cpu"
     importlib.import_module("peers").keep_freed_memory()
-    with tempfile.TemporaryDirectory() as folder:
-        rates = None if options.no_estimates else measure_rates(Path(folder))
-        suites = [suite for suite in options.suites if suite in SUITES]
-        results = [result for suite in suites for result in run_suite(suite, options, rates)]
+    suites = [suite for suite in options.suites if suite in SUITES]
+    results = [result for suite in suites for result in run_suite(suite, options)]
+    if "estimates" in options.suites:
+        kernels = [(name, case) for name in ("plain", "library", "user") for case in cases_of(name)]
+        estimates.main(kernels, options.only, options.rounds)
     if "native" in options.suites:
         print()
         native.main()

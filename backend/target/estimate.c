@@ -16,11 +16,6 @@ double known_figure(const Cost *cost, Figure figure) {
   return cost->figures[figure] == NO_FIGURE ? 0 : (double)cost->figures[figure];
 }
 
-bool moves_nothing(const Op *op) {
-  return op->code == OP_BROADCAST || op->code == OP_RESHAPE || op->code == OP_SLICE ||
-         op->code == OP_BITCAST;
-}
-
 static Prices prices_of(const Target *target) {
   return target->kind == TARGET_TPU ? tpu_prices(target) : host_prices(target);
 }
@@ -30,26 +25,31 @@ static int working_threads(const Target *target, int threads) {
                                                                               : (int)target->cores;
 }
 
-// Where a hint stands in for trips that data decides, the one trip that was priced is scaled to it.
-static void scale_to_hints(Cost *cost) {
-  if (cost->load.flops <= 0 || known_figure(cost, FIGURE_FLOPS) <= cost->load.flops) return;
-  double scale = known_figure(cost, FIGURE_FLOPS) / cost->load.flops;
-  cost->load.seconds[RESOURCE_MATRIX] *= scale;
-  cost->load.seconds[RESOURCE_VECTOR] *= scale;
+double hint_scale(const Cost *cost) {
+  bool is_hinted = cost->f->kind == FUNCTION_KERNEL && cost->load.flops > 0;
+  return is_hinted ? fmax(known_figure(cost, FIGURE_FLOPS) / cost->load.flops, 1) : 1;
 }
 
-static void set_time(const Target *target, Cost *cost, int threads) {
+static void add_time(Time *total, const Time *part) {
+  total->seconds += part->seconds;
+  total->matrix_seconds += part->matrix_seconds;
+  total->vector_seconds += part->vector_seconds;
+  total->flops += part->flops;
+  total->bytes += part->bytes;
+  for (Bound i = 0; i < BOUND_COUNT; i++) total->parts[i] += part->parts[i];
+}
+
+static void set_time(const Target *target, Cost *cost, const Cost *entry, int threads) {
   Time *time = &cost->time;
-  if (!cost->is_exact[FIGURE_FLOPS]) scale_to_hints(cost);
-  *time = target->kind == TARGET_TPU ? tpu_time(target, cost) : host_time(target, cost, threads);
-  time->matrix_seconds = cost->load.seconds[RESOURCE_MATRIX];
-  time->vector_seconds = cost->load.seconds[RESOURCE_VECTOR];
+  *time =
+      target->kind == TARGET_TPU ? tpu_time(target, cost) : host_time(target, cost, entry, threads);
   VEC_EACH (call, cost->calls) {
-    set_time(target, *call, threads);
-    time->seconds += (*call)->time.seconds;
-    time->matrix_seconds += (*call)->time.matrix_seconds;
-    time->vector_seconds += (*call)->time.vector_seconds;
-    for (Bound part = 0; part < BOUND_COUNT; part++) time->parts[part] += (*call)->time.parts[part];
+    set_time(target, *call, entry, threads);
+    add_time(time, &(*call)->time);
+  }
+  if (target->kind == TARGET_TPU) {
+    time->flops = known_figure(cost, FIGURE_FLOPS);
+    time->bytes = known_figure(cost, FIGURE_BYTES_ACCESSED);
   }
   time->bound = BOUND_OVERHEAD;
   for (Bound part = 0; part < BOUND_COUNT; part++)
@@ -62,7 +62,7 @@ Cost *estimate_cost(Compiler *c, const Target *target, const Function *f,
   CostOptions options = {
       .padded = target->kind == TARGET_TPU, .prices = &prices, .counted = counted};
   Cost *cost = compute_cost(c, f, arguments, &options);
-  if (cost) set_time(target, cost, working_threads(target, threads));
+  if (cost) set_time(target, cost, cost, working_threads(target, threads));
   return cost;
 }
 

@@ -8,7 +8,8 @@ Prices tpu_prices(const Target *chip);
 Time tpu_time(const Target *chip, const Cost *cost);
 
 Prices host_prices(const Target *cpu);
-Time host_time(const Target *cpu, const Cost *cost, int threads);
+// `cost` is the entry's, or that of one of its calls.
+Time host_time(const Target *cpu, const Cost *cost, const Cost *entry, int threads);
 // What that many threads together can stream from memory.
 double host_memory_rate(const Target *cpu, double threads);
 
@@ -18,5 +19,5 @@ double busiest_share(const Cost *cost, double workers);
 double padded_length(int64_t length, int64_t unit);
 // The figure, or 0 when it is null.
 double known_figure(const Cost *cost, Figure figure);
-// Whether an operation on tiles only renames elements that another reads in place.
-bool moves_nothing(const Op *op);
+// Where a hint stands in for trips that data decides, what scales the one trip that was priced.
+double hint_scale(const Cost *cost);

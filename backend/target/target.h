@@ -16,28 +16,32 @@ typedef struct Target {
   double vector_ops_per_second, transcendentals_per_second;
   double step_seconds; // the fixed cost of a step
   double link_bytes_per_second;
+  double bf16_ops_per_second, int8_ops_per_second; // of `dot`; the second may be 0: no such rate
 
   // Of a TPU.
   int64_t vmem_bytes, vmem_default_bytes, smem_bytes, cmem_bytes, hbm_bytes;
   int64_t matrix_units, matrix_size;
   double hbm_bytes_per_second;
-  double bf16_ops_per_second, int8_ops_per_second; // the second may be 0: no such rate
 
   // Of a CPU.
   bool measured;
-  int64_t vector_bytes, cache_bytes;
-  double f32_ops_per_second;         // of `dot`
-  double moved_elements_per_second;  // by loads, stores and shuffles, near the core
-  double packed_elements_per_second; // of the right operand of `dot`
+  int64_t vector_bytes;
+  double cache_bytes;                  // as much of the last level as a kernel gets
+  double f32_ops_per_second;           // of `dot`
+  double moved_elements_per_second;    // by loads and stores, near the core
+  double shuffled_elements_per_second; // across the lanes of registers
+  double packed_elements_per_second;   // of the right operand of `dot`
   double reduced_elements_per_second, reduced_rows_per_second;
   double memory_bytes_per_second, core_memory_bytes_per_second, cache_bytes_per_second;
+  double write_cost;     // of a byte that goes to memory, in bytes that are read
+  double row_seconds;    // to start on a run of bytes that is far from the last
   double launch_seconds; // of a kernel on several threads
 } Target;
 
 // What the rates of `host` and `interp` are worked out from. A 0 stands for a common value.
 typedef struct HostCpu {
   int cores, vector_bytes;
-  bool has_fma;
+  bool has_fma, has_bf16_dot, has_i8_dot;
   double hertz;
   int64_t cache_bytes; // the last level
 } HostCpu;

@@ -25,10 +25,10 @@ typedef struct Field {
 #define WHOLE(name, owner, lowest, highest, fallback)                                              \
   { #name, offsetof(Target, name), owner, true, lowest, highest, fallback }
 #define BYTES(name, owner, lowest) WHOLE(name, owner, lowest, 4e18, REQUIRED)
-#define RATE(name, owner, fallback)                                                                \
-  { #name, offsetof(Target, name), owner, false, 1, 1e30, fallback }
-#define SECONDS(name, owner, fallback)                                                             \
-  { #name, offsetof(Target, name), owner, false, 0, 1e6, fallback }
+#define REAL(name, owner, lowest, highest, fallback)                                               \
+  { #name, offsetof(Target, name), owner, false, lowest, highest, fallback }
+#define RATE(name, owner, fallback) REAL(name, owner, 1, 1e30, fallback)
+#define SECONDS(name, owner, fallback) REAL(name, owner, 0, 1e6, fallback)
 
 // The fallbacks are those of v5e.
 static const Field FIELDS[] = {
@@ -41,20 +41,23 @@ static const Field FIELDS[] = {
     WHOLE(matrix_units, OF_CHIP, 1, 65536, 4),
     WHOLE(matrix_size, OF_CHIP, 1, 65536, 128),
     RATE(hbm_bytes_per_second, OF_CHIP, REQUIRED),
-    RATE(bf16_ops_per_second, OF_CHIP, REQUIRED),
-    {"int8_ops_per_second", offsetof(Target, int8_ops_per_second), OF_CHIP, false, 0, 1e30, 0},
+    RATE(bf16_ops_per_second, OF_BOTH, REQUIRED),
+    REAL(int8_ops_per_second, OF_BOTH, 0, 1e30, 0),
     WHOLE(vector_bytes, OF_CPU, 8, 256, REQUIRED),
-    BYTES(cache_bytes, OF_CPU, 0),
+    REAL(cache_bytes, OF_CPU, 0, 4e18, REQUIRED),
     RATE(f32_ops_per_second, OF_CPU, REQUIRED),
     RATE(vector_ops_per_second, OF_BOTH, 6.144e12),
     RATE(transcendentals_per_second, OF_BOTH, 1.536e12),
     RATE(moved_elements_per_second, OF_CPU, REQUIRED),
+    RATE(shuffled_elements_per_second, OF_CPU, REQUIRED),
     RATE(packed_elements_per_second, OF_CPU, REQUIRED),
     RATE(reduced_elements_per_second, OF_CPU, REQUIRED),
     RATE(reduced_rows_per_second, OF_CPU, REQUIRED),
     RATE(cache_bytes_per_second, OF_CPU, REQUIRED),
     RATE(core_memory_bytes_per_second, OF_CPU, REQUIRED),
     RATE(memory_bytes_per_second, OF_CPU, REQUIRED),
+    REAL(write_cost, OF_CPU, 0, 1e6, REQUIRED),
+    SECONDS(row_seconds, OF_CPU, REQUIRED),
     RATE(link_bytes_per_second, OF_BOTH, 50e9),
     SECONDS(step_seconds, OF_BOTH, 2.7e-7),
     SECONDS(launch_seconds, OF_CPU, REQUIRED),

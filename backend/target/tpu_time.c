@@ -6,6 +6,12 @@
 
 enum { F32_PASSES = 6 };
 
+// Whether an operation on tiles only renames elements that another reads in place.
+static bool moves_nothing(const Op *op) {
+  return op->code == OP_BROADCAST || op->code == OP_RESHAPE || op->code == OP_SLICE ||
+         op->code == OP_BITCAST;
+}
+
 static double dot_rate(const Target *chip, Elem elem) {
   if (elem == ELEM_BF16) return chip->bf16_ops_per_second;
   if (elem_bytes(elem) == 1 && chip->int8_ops_per_second >= 1) return chip->int8_ops_per_second;
@@ -35,7 +41,7 @@ static void add_op_seconds(const void *target, const Op *op, double *seconds) {
   Unit unit = op_info(op->code)->unit;
   if (unit == UNIT_MATRIX) {
     seconds[RESOURCE_MATRIX] += dot_seconds(chip, op);
-  } else if (unit != UNIT_SCALAR && !moves_nothing(op)) {
+  } else if (unit != UNIT_SCALAR && unit != UNIT_DMA && !moves_nothing(op)) {
     // The transcendental and cross-lane units each take one register a cycle.
     double rate =
         unit == UNIT_VECTOR ? chip->vector_ops_per_second : chip->transcendentals_per_second;
@@ -55,6 +61,8 @@ Time tpu_time(const Target *chip, const Cost *cost) {
     load.seconds[RESOURCE_VECTOR] =
         known_figure(cost, FIGURE_TRANSCENDENTALS) / chip->transcendentals_per_second;
   }
+  load.seconds[RESOURCE_MATRIX] *= hint_scale(cost);
+  load.seconds[RESOURCE_VECTOR] *= hint_scale(cost);
   // Steps whose work varies with their indices overlap only in sum.
   double busy = load.busy_seconds;
   for (int resource = 0; resource < RESOURCE_COUNT; resource++)
@@ -67,5 +75,7 @@ Time tpu_time(const Target *chip, const Cost *cost) {
                 .parts = {[BOUND_COMPUTE] = share * compute,
                           [BOUND_MEMORY] = share * (load.seconds[RESOURCE_MEMORY] + exposed),
                           [BOUND_NETWORK] = share * load.seconds[RESOURCE_NETWORK],
-                          [BOUND_OVERHEAD] = share * overhead}};
+                          [BOUND_OVERHEAD] = share * overhead},
+                .matrix_seconds = share * load.seconds[RESOURCE_MATRIX],
+                .vector_seconds = share * load.seconds[RESOURCE_VECTOR]};
 }

@@ -1,13 +1,14 @@
 // `pkc targets`: lists the targets, or prints one as a file that --target accepts.
 #include "backend/target/measure.h"
-#include "ir/support/json.h"
 #include "driver/commands/commands.h"
 #include "driver/session/arguments.h"
 #include "driver/session/runner.h"
+#include "ir/support/json.h"
 
 #include <string.h>
 
-static double time_kernel(void *context, const char *source, int threads, double seconds) {
+static double time_kernel(void *context, const char *source, int threads, double seconds,
+                          const Function **kernel) {
   enum { LEAST_RUNS = 3 };
   Session s = *(Session *)context;
   Arena data = arena_like(s.c->arena);
@@ -21,6 +22,7 @@ static double time_kernel(void *context, const char *source, int threads, double
                run_once(&runner) && time_runs(&runner, LEAST_RUNS, seconds, &timing);
   stop_runner(&runner);
   arena_free(&data);
+  if (timed) *kernel = entry.f;
   return timed ? timing.least : -1;
 }
 
@@ -49,6 +51,6 @@ void targets_command(Session *s) {
                  s->target->name);
     return;
   }
-  if (options->measure && !measure_host(s->c->arena, s->target, time_kernel, s)) return;
+  if (options->measure && !measure_host(s->c, s->target, time_kernel, s)) return;
   print_json(&s->result, target_json(s->target));
 }

@@ -28,11 +28,12 @@ static double y_of(const Plot *p, double rate) {
 }
 
 static void add_point(Arena *arena, Plot *p, const Cost *cost) {
-  int64_t flops = cost->figures[FIGURE_FLOPS], bytes = cost->figures[FIGURE_BYTES_ACCESSED];
-  if (flops <= 0 || bytes <= 0 || cost->time.seconds <= 0 || p->points.count >= MAX_POINTS) return;
+  double flops = cost->time.flops, bytes = cost->time.bytes;
+  if (!has_time(cost) || flops <= 0 || bytes <= 0 || cost->time.seconds <= 0 ||
+      p->points.count >= MAX_POINTS)
+    return;
   VEC_PUSH(arena, p->points,
-           (Point){cost, log10((double)flops / (double)bytes),
-                   log10((double)flops / cost->time.seconds)});
+           (Point){cost, log10(flops / bytes), log10(flops / cost->time.seconds)});
 }
 
 static void fit_axes(Plot *p) {

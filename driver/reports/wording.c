@@ -4,6 +4,8 @@
 #include "backend/tpu/checks.h"
 #include "ir/query.h"
 
+#include <math.h>
+
 // About what a transcendental costs in vector operations, to rank lines that have both.
 enum { TRANSCENDENTAL_WEIGHT = 8 };
 
@@ -45,18 +47,19 @@ const char *time_text(Arena *arena, const Cost *cost) {
 static double ratio(int64_t a, int64_t b) { return a > 0 && b > 0 ? (double)a / (double)b : 0; }
 
 static const char *compute_verdict(Arena *arena, const Report *report, const Cost *cost) {
-  double rate = (double)cost->figures[FIGURE_FLOPS] / cost->time.seconds;
+  double rate = cost->time.flops / cost->time.seconds;
   double peak = peak_flops_per_second(report->target, report->threads);
   const Time *time = &cost->time;
   const char *what = time->matrix_seconds >= time->vector_seconds
                          ? "matrix products"
                          : "vector and transcendental work";
-  return arena_printf(arena, "Limited by compute, mostly %s: %s, which is %.0f%% of the peak.",
-                      what, metric_text(arena, rate, "flop/s"), 100 * rate / peak);
+  return arena_printf(arena, "Limited by compute, mostly %s: %s, which is %.0f%% of the %s peak.",
+                      what, metric_text(arena, rate, "flop/s"), 100 * rate / peak,
+                      report->target->kind == TARGET_TPU ? "bf16" : "f32");
 }
 
 static const char *memory_verdict(Arena *arena, const Cost *cost) {
-  int64_t bytes = cost->figures[FIGURE_BYTES_ACCESSED];
+  int64_t bytes = (int64_t)fmin(cost->time.bytes, 9e18);
   double repeats = ratio(bytes, cost->figures[FIGURE_BYTES_MIN]);
   const char *advice = "Each byte moves about once, so only narrower types or fusion would help.";
   if (repeats >= 1.5)

@@ -42,6 +42,8 @@ bool open_target(Session *s, const char *name) {
   HostCpu rates = {.cores = default_host_threads(),
                    .vector_bytes = cpu->vector_bytes,
                    .has_fma = cpu->has_fma,
+                   .has_bf16_dot = cpu->has_bf16_dot,
+                   .has_i8_dot = cpu->has_i8_dot,
                    .cache_bytes = cpu->l3_bytes};
   s->target = load_target(s->c, name, &rates);
   return s->target;

@@ -35,6 +35,7 @@ typedef struct Work {
   Wide amounts[MEASURE_COUNT];
   MeasureSet measures; // those that are not 0
   VEC(const Op *) ops; // those that add to a figure, for their lines
+  const Block *block;  // that holds the code, if any
 } Work;
 
 typedef struct LineAccount {
@@ -49,6 +50,7 @@ typedef struct Account {
   Doubts doubts;
   VEC(LineAccount *) lines;
   Map line_index;
+  Map block_runs; // for each Resource, a double
 } Account;
 
 struct Ledger {

@@ -86,7 +86,8 @@ static Load load_of(const Ledger *ledger) {
                .delay_seconds = measure_of(ledger, MEASURE_DELAY_TIME) / ATTOSECONDS_PER_SECOND,
                .steps = measure_of(ledger, FIGURE_STEPS),
                .chains = measure_of(ledger, MEASURE_CHAINS),
-               .exposed_bytes = measure_of(ledger, MEASURE_EXPOSED_BYTES)};
+               .exposed_bytes = measure_of(ledger, MEASURE_EXPOSED_BYTES),
+               .block_runs = &busiest_account(ledger, MEASURE_TIME + RESOURCE_VECTOR)->block_runs};
   for (Figure part = FIGURE_DOT_FLOPS; part <= FIGURE_REDUCE_FLOPS; part++)
     load.flops += measure_of(ledger, (int)part);
   for (int resource = 0; resource < RESOURCE_COUNT; resource++)

@@ -26,6 +26,7 @@ typedef struct Time {
   double parts[BOUND_COUNT];             // they overlap, so `seconds` may be less than their sum
   double matrix_seconds, vector_seconds; // what its compute is made of
   Bound bound;
+  double flops, bytes; // that the target really does and moves: a CPU skips what nothing needs
 } Time;
 
 // A budget as it stands for these sizes.

@@ -67,7 +67,7 @@ void add_op_work(Arena *arena, Work *work, const Op *op, const Prices *prices) {
     add_amount(work, (int)figure, amount);
     VEC_PUSH(arena, work->ops, op);
   }
-  if (!prices || !largest_tile(op)) return;
+  if (!prices || (!largest_tile(op) && op_info(op->code)->rule != RULE_COPY)) return;
   double seconds[RESOURCE_COUNT] = {0};
   prices->add_op_seconds(prices->target, op, seconds);
   for (int resource = 0; resource < RESOURCE_COUNT; resource++)
@@ -98,7 +98,7 @@ static Account *account_at(Ledger *ledger, int place) {
   Account **account = &ledger->places.items[place];
   if (!*account) {
     *account = NEW(ledger->arena, Account);
-    (*account)->line_index.arena = ledger->arena;
+    (*account)->line_index.arena = (*account)->block_runs.arena = ledger->arena;
   }
   return *account;
 }
@@ -132,12 +132,28 @@ void record_figure(Ledger *ledger, int place, Figure figure, Wide amount) {
   accumulate(&account_at(ledger, place)->amounts[figure], amount, 1);
 }
 
+static void record_runs(Account *account, const Block *block, MeasureSet chosen, Wide times) {
+  double *runs = map_get_pointer(&account->block_runs, block);
+  if (!runs) {
+    runs = NEW_ARRAY(account->block_runs.arena, double, RESOURCE_COUNT);
+    map_put_pointer(&account->block_runs, block, runs);
+  }
+  for (int resource = 0; resource < RESOURCE_COUNT; resource++)
+    if (chosen & MEASURE_BIT(MEASURE_TIME + resource)) runs[resource] += (double)times;
+}
+
+double block_runs(const Load *load, const Block *block, Resource resource) {
+  const double *runs = map_get_pointer(load->block_runs, block);
+  return runs ? runs[resource] : 0;
+}
+
 void record_work(Ledger *ledger, int place, const Work *work, MeasureSet chosen, Wide times,
                  Doubts doubts) {
   Account *account = account_at(ledger, place);
   for (int measure = 0; measure < MEASURE_COUNT; measure++)
     if (chosen & MEASURE_BIT(measure))
       accumulate(&account->amounts[measure], work->amounts[measure], times);
+  if (work->block) record_runs(account, work->block, chosen, times);
   account->doubts.inexact |= doubts.inexact;
   account->doubts.unbounded |= doubts.unbounded & chosen;
   account->doubts.unsized |= doubts.unsized & chosen;

@@ -28,7 +28,7 @@ typedef enum Resource {
 // How long one core of a target takes.
 typedef struct Prices {
   const void *target;
-  // Adds what one run of an operation on tiles takes to `seconds`, by Resource.
+  // Adds what one run of a copy, or of an operation on tiles, takes to `seconds`, by Resource.
   void (*add_op_seconds)(const void *target, const Op *op, double *seconds);
   double seconds_per_byte, seconds_per_remote_byte;
 } Prices;
@@ -41,7 +41,11 @@ typedef struct Load {
   double steps, chains, flops;
   // The first fetches and last writes, which overlap with nothing.
   double exposed_bytes;
+  const Map *block_runs;
 } Load;
+
+// How often the block keeps that resource busy. Where data picks a branch, the dearer one runs.
+double block_runs(const Load *load, const Block *block, Resource resource);
 
 typedef struct Ledger Ledger;
 

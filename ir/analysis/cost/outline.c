@@ -237,7 +237,7 @@ static bool is_stop(const Outline *outline, const Op *op) {
 static const Passage *build_passage(Finder *n, const Block *block) {
   Arena *arena = n->all->arena;
   Passage *passage = NEW(arena, Passage);
-  passage->block = block;
+  passage->block = passage->work.block = block;
   passage->index = n->outline->passages.count;
   VEC_PUSH(arena, n->outline->passages, passage);
   VEC_EACH (each, block->ops) {

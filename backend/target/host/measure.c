@@ -1,0 +1,155 @@
+// Each probe is a kernel that leans on one constant of the time model. That constant is then set so
+// that the model gives the probe the time that it took.
+#include "backend/target/measure.h"
+
+#include "backend/target/estimate.h"
+
+#include <math.h>
+#include <stddef.h>
+
+#define SECONDS_PER_PROBE 0.03
+
+enum { ROUNDS = 4, FITTING_PASSES = 4, BISECTIONS = 10, MEBIBYTE = 1 << 20 };
+// The probes of arithmetic keep TILE elements near the core, and work on them TRIPS times.
+enum { TILE = 8192, TRIPS = 400, LONG_ROW = 1024, SHORT_ROW = 64 };
+
+typedef struct Probe {
+  size_t field; // the offset of a double in Target
+  const char *source;
+  double reach; // by what factor the constant may differ from the typical one
+  bool is_serial;
+  const Function *f;
+  double seconds;
+} Probe;
+
+typedef VEC(Probe) ProbeList;
+
+static const char *step_probe(Arena *arena, int steps) {
+  return arena_printf(arena,
+                      "grid i < C, seq j < %d; in x: f32[64, 16] block[1, 16] at(j %% 64, 0);"
+                      " inout y: f32[64 * C, 16] block[1, 16] at(64 * i, 0); y = max(y, x);",
+                      steps);
+}
+
+static const char *tile_probe(Arena *arena, int row, const char *expression) {
+  return arena_printf(
+      arena,
+      "const R = %d, S = %d; grid i < C, seq j < %d; in x: f32[2 * R, S] block[R, S] at(j %% 2, 0);"
+      " out y: f32[C * R, S] block[R, S] at(i, 0); let v = x; y = %s;",
+      TILE / row, row, TRIPS, expression);
+}
+
+static const char *dot_probe(Arena *arena, int rows, const char *elem, const char *sum) {
+  return arena_printf(arena,
+                      "const R = %d, N = 128, K = 256; grid i < C, seq j < 32;"
+                      " in a: %s[R, 2 * K] block[R, K] at(0, j %% 2); in b: %s[2 * K, 2 * N] "
+                      "block[K, N] at(j %% 2, i %% 2);"
+                      " inout c: %s[C * R, N] block[R, N] at(i, 0); c += dot(a, b);",
+                      rows, elem, elem, sum);
+}
+
+// Reads one half of the footprint and writes the other.
+static const char *copy_probe(Arena *arena, double footprint) {
+  return arena_printf(arena,
+                      "const N = %.0f; grid i < N / 8192; in x: f32[N] block[8192] at(i);"
+                      " out y: f32[N] block[8192] at(i); y = x + 1;",
+                      footprint / 2 / sizeof(float));
+}
+
+// Reads all of it, down the columns of a matrix, in blocks whose rows are that long.
+static const char *read_probe(Arena *arena, double footprint, int row) {
+  return arena_printf(arena,
+                      "const M = %.0f, N = 4096, S = %d, R = 16384 / S; grid h < M / 512, j < N / "
+                      "S, seq i < 512 / R;"
+                      " in x: f32[M, N] block[R, S] at(h * extent(i) + i, j);"
+                      " inout y: f32[M / 512, N] block[1, S] at(h, j); y += sum(x, axis = 0);",
+                      footprint / 4096 / sizeof(float), row);
+}
+
+static ProbeList list_probes(Arena *arena, const Target *host) {
+  double cache = exp2(round(log2(fmin(fmax(host->cache_bytes, 8 * MEBIBYTE), 64 * MEBIBYTE))));
+  const char *polynomial = "max((((((v - 1) * v + 2) * 3 - v) * v + 4) * v - 5) * v + 6, v)";
+  const char *reductions = "v - max(v, axis = 1) - sum(v, axis = 1)";
+#define FIELD(name) .field = offsetof(Target, name)
+  const Probe probes[] = {
+      {FIELD(launch_seconds), step_probe(arena, 1), 100},
+      {FIELD(step_seconds), step_probe(arena, 20000), 100},
+      {FIELD(moved_elements_per_second), tile_probe(arena, LONG_ROW, "v + 1"), 16},
+      {FIELD(vector_ops_per_second), tile_probe(arena, LONG_ROW, polynomial), 16},
+      {FIELD(transcendentals_per_second), tile_probe(arena, LONG_ROW, "exp(v)"), 16},
+      {FIELD(shuffled_elements_per_second), tile_probe(arena, LONG_ROW, "cumsum(v, axis = 1)"), 16},
+      {FIELD(reduced_elements_per_second), tile_probe(arena, LONG_ROW, reductions), 16},
+      {FIELD(reduced_rows_per_second), tile_probe(arena, SHORT_ROW, reductions), 16},
+      {FIELD(f32_ops_per_second), dot_probe(arena, 128, "f32", "f32"), 16},
+      {FIELD(packed_elements_per_second), dot_probe(arena, 12, "f32", "f32"), 16},
+      {FIELD(bf16_ops_per_second), dot_probe(arena, 128, "bf16", "f32"), 16},
+      {FIELD(int8_ops_per_second), dot_probe(arena, 128, "i8", "i32"), 16},
+      {FIELD(cache_bytes_per_second), copy_probe(arena, cache / 4), 16},
+      {FIELD(core_memory_bytes_per_second), read_probe(arena, 4 * cache, 4096), 16, true},
+      {FIELD(memory_bytes_per_second), read_probe(arena, 4 * cache, 4096), 16},
+      {FIELD(write_cost), copy_probe(arena, 4 * cache), 4},
+      {FIELD(row_seconds), read_probe(arena, 4 * cache, 128), 100},
+      {FIELD(cache_bytes), copy_probe(arena, cache), 4}};
+#undef FIELD
+  ProbeList list = {0};
+  for (int i = 0; i < COUNT_OF(probes); i++) {
+    VEC_PUSH(arena, list, probes[i]);
+    VEC_LAST(list).source = arena_printf(arena, "kernel probe { const C = %d; %s }",
+                                         (int)host->cores, probes[i].source);
+  }
+  return list;
+}
+
+static double *constant_of(Target *host, const Probe *probe) {
+  return (double *)(void *)((char *)host + probe->field);
+}
+
+// How much longer the model takes over the probe than it did, with its constant at `value`.
+static double excess(const Compiler *c, Target *host, const Probe *probe, double value) {
+  Arena scratch = arena_like(c->arena);
+  Compiler trial = *c;
+  trial.arena = &scratch;
+  *constant_of(host, probe) = value;
+  Arguments arguments = new_arguments(&scratch, probe->f);
+  const Cost *cost = estimate_cost(&trial, host, probe->f, &arguments, probe->is_serial, NULL);
+  double seconds = cost ? cost->time.seconds : 0;
+  arena_free(&scratch);
+  return seconds - probe->seconds;
+}
+
+// Three digits are all that a measurement has.
+static double rounded(double value) {
+  double unit = pow(10, floor(log10(value)) - 2);
+  return round(value / unit) * unit;
+}
+
+// When no value within reach explains the time, this ends at the one that comes nearest.
+static void fit(const Compiler *c, Target *host, const Probe *probe, double typical) {
+  double low = typical / probe->reach, high = typical * probe->reach;
+  bool rises = excess(c, host, probe, low) < excess(c, host, probe, high);
+  for (int i = 0; i < BISECTIONS; i++) {
+    double middle = sqrt(low * high);
+    *((excess(c, host, probe, middle) > 0) == rises ? &high : &low) = middle;
+  }
+  *constant_of(host, probe) = rounded(sqrt(low * high));
+}
+
+bool measure_host(Compiler *c, Target *host, KernelTimer timer, void *context) {
+  ProbeList probes = list_probes(c->arena, host);
+  // Rounds keep a busy moment of the machine from spoiling any one rate.
+  for (int pass = 0; pass < ROUNDS; pass++)
+    VEC_EACH (probe, probes) {
+      int threads = probe->is_serial ? 1 : (int)host->cores;
+      double seconds = timer(context, probe->source, threads, SECONDS_PER_PROBE, &probe->f);
+      if (seconds < 0) return false;
+      if (pass == 0 || seconds < probe->seconds) probe->seconds = seconds;
+    }
+  Target typical = *host;
+  for (int pass = 0; pass < FITTING_PASSES; pass++)
+    VEC_EACH (probe, probes) fit(c, host, probe, *constant_of(&typical, probe));
+  // All the cores cannot read faster than each does alone, times their number.
+  host->memory_bytes_per_second = peak_bytes_per_second(host, 0);
+  host->link_bytes_per_second = host->core_memory_bytes_per_second / 2;
+  host->measured = true;
+  return true;
+}

@@ -1,0 +1,92 @@
+// The time of a kernel on a CPU. A core runs its products and its vector code one after the other,
+// while prefetching hides a part of its memory traffic behind them.
+#include "backend/target/host/model.h"
+
+#include "ir/eval/bindings.h"
+#include "ir/query.h"
+
+#include <math.h>
+
+static Model new_model(Arena *arena, const Target *cpu, const Cost *cost) {
+  Model m = {.cpu = cpu, .cost = cost, .reuse = plan_reuse(arena, cost->f)};
+  m.fusion = plan_fusion(arena, cost->f, m.reuse.kept);
+  m.demand = plan_demand(arena, cost->f, &m.reuse);
+  Bindings bindings = new_bindings(arena, cost->f, &cost->memory->arguments);
+  for (int axis = 0; axis < m.reuse.grid->axes.count; axis++) {
+    int64_t length;
+    bool known = evaluate_int(&bindings, m.reuse.grid->axes.items[axis].length, &length);
+    m.lengths[axis] = known && length > 1 ? (double)length : 1;
+  }
+  return m;
+}
+
+double host_memory_rate(const Target *cpu, double threads) {
+  return fmin(cpu->memory_bytes_per_second, threads * cpu->core_memory_bytes_per_second);
+}
+
+static double missed_share(const Target *cpu, double footprint) {
+  return fmax(1 - cpu->cache_bytes / fmax(footprint, 1), 0);
+}
+
+// The cache holds its share of what an entry touches from one call to the next.
+static double memory_seconds(const Target *cpu, Traffic traffic, double runs, const Cost *entry,
+                             double threads) {
+  double first = traffic.read + traffic.written, own = first / fmax(runs, 1);
+  double whole = entry->calls.count == 0 ? own
+                                         : fmin((double)entry->memory->operand_bytes,
+                                                known_figure(entry, FIGURE_BYTES_ACCESSED));
+  double missed = traffic.lasting * missed_share(cpu, fmax(whole, own)) +
+                  (1 - traffic.lasting) * missed_share(cpu, own);
+  double from_memory =
+      (traffic.read + cpu->write_cost * traffic.written) / host_memory_rate(cpu, threads) +
+      traffic.rows * cpu->row_seconds / threads;
+  return missed * from_memory +
+         ((1 - missed) * first + traffic.again) / (threads * cpu->cache_bytes_per_second);
+}
+
+// Its hints are all that is known of it.
+static Time extern_work(const Target *cpu, const Cost *cost, Traffic *traffic) {
+  double flops = known_figure(cost, FIGURE_FLOPS),
+         bytes = known_figure(cost, FIGURE_BYTES_ACCESSED);
+  *traffic = (Traffic){.read = fmin(bytes, known_figure(cost, FIGURE_BYTES_MIN)), .lasting = 1};
+  traffic->again = bytes - traffic->read;
+  return (Time){.flops = flops,
+                .matrix_seconds = flops / cpu->f32_ops_per_second,
+                .vector_seconds =
+                    known_figure(cost, FIGURE_TRANSCENDENTALS) / cpu->transcendentals_per_second};
+}
+
+static Time one_core_work(const Target *cpu, const Cost *cost, Traffic *traffic) {
+  if (cost->f->kind == FUNCTION_EXTERN) return extern_work(cpu, cost, traffic);
+  Arena scratch = arena_like(cost->memory->found.arena);
+  Model m = new_model(&scratch, cpu, cost);
+  Time time = kernel_work(&m);
+  *traffic = kernel_traffic(&m, &scratch);
+  arena_free(&scratch);
+  return time;
+}
+
+Time host_time(const Target *cpu, const Cost *cost, const Cost *entry, int threads) {
+  // Pins move nothing on a CPU.
+  if (cost->f->kind == FUNCTION_PROGRAM) return (Time){0};
+  const Load *load = &cost->load;
+  Traffic traffic;
+  Time time = one_core_work(cpu, cost, &traffic);
+  // The threads of a mesh take turns when there are more of them than cores.
+  double mesh = (double)(device_count(cost->f) * core_count(cost->f)), runs = (double)cost->runs;
+  double share = cost->f->kind == FUNCTION_EXTERN ? 1.0 / threads : busiest_share(cost, threads);
+  share *= fmax(mesh / (double)cpu->cores, 1);
+  time.bytes = traffic.read + traffic.written + traffic.again;
+  time.matrix_seconds *= share;
+  time.vector_seconds *= share;
+  time.parts[BOUND_COMPUTE] = time.matrix_seconds + time.vector_seconds;
+  time.parts[BOUND_MEMORY] = mesh * memory_seconds(cpu, traffic, runs, entry, mesh / share);
+  time.parts[BOUND_NETWORK] = share * load->seconds[RESOURCE_NETWORK];
+  time.parts[BOUND_OVERHEAD] =
+      share * load->steps * cpu->step_seconds + load->delay_seconds +
+      runs * (share < 1 || mesh > 1 ? cpu->launch_seconds : cpu->step_seconds);
+  // Between a full overlap and none.
+  time.seconds = hypot(time.parts[BOUND_COMPUTE], time.parts[BOUND_MEMORY]) +
+                 time.parts[BOUND_NETWORK] + time.parts[BOUND_OVERHEAD];
+  return time;
+}

@@ -1,0 +1,144 @@
+// Prices a CPU's arithmetic. The rates are those of f32: narrower types mostly compute at its
+// width, and wider ones take more registers.
+#include "backend/target/host/model.h"
+
+#include <math.h>
+
+// A product with no more rows than this is a plain reduction, with nothing packed.
+enum { THIN_ROWS = 3, THIN_COLUMNS = 2 };
+
+static double f32_widths(Elem elem) { return fmax((double)elem_bytes(elem) / sizeof(float), 1); }
+
+static double f32_equivalents(const Type *tile) {
+  return (double)tile_elements(tile) * f32_widths(tile->elem);
+}
+
+static double dot_rate(const Target *cpu, Elem elem) {
+  if (elem == ELEM_BF16) return cpu->bf16_ops_per_second;
+  if (elem == ELEM_I8 && cpu->int8_ops_per_second >= 1) return cpu->int8_ops_per_second;
+  return cpu->f32_ops_per_second / f32_widths(elem);
+}
+
+// Each result of a reduction along the last axis ends in a sum across the lanes of a register.
+static double reduction_seconds(const Target *cpu, const Op *op) {
+  const Type *tile = op_arg(op, 0)->type;
+  int last = tile->rank - 1;
+  double elements = f32_equivalents(tile);
+  bool along_rows = op->ints.count == 0 || op_int(op, 0) == last;
+  if (op->code == OP_CUMSUM)
+    return elements /
+           (along_rows ? cpu->shuffled_elements_per_second : cpu->moved_elements_per_second);
+  double rows = along_rows ? (double)tile_elements(op_result(op)->type) : 0;
+  double passes = op->code == OP_ARGMAX || op->code == OP_ARGMIN ? 2 : 1;
+  return passes *
+         (elements / cpu->reduced_elements_per_second + rows / cpu->reduced_rows_per_second);
+}
+
+static double elementwise_seconds(const Target *cpu, const Op *op) {
+  const Type *tile = op_result(op)->type;
+  double work = f32_equivalents(largest_tile(op)) * instruction_count(op->code, tile->elem);
+  if (op_info(op->code)->cost != COST_TRANSCENDENTAL) return work / cpu->vector_ops_per_second;
+  return work / instruction_count(OP_EXP, ELEM_F32) / cpu->transcendentals_per_second;
+}
+
+// One run of anything but a product, on the whole of its tiles.
+static double vector_seconds(const Target *cpu, const Op *op) {
+  if (op_info(op->code)->rule == RULE_COPY)
+    return 2 * fmax(f32_equivalents(op_arg(op, 0)->type), 1) / cpu->moved_elements_per_second;
+  if (op_info(op->code)->cost == COST_REDUCE) return reduction_seconds(cpu, op);
+  if (is_elementwise(op->code) || op->code == OP_PRNG_BITS) return elementwise_seconds(cpu, op);
+  double elements = f32_equivalents(op->results.count ? op_result(op)->type : largest_tile(op));
+  switch (op->code) {
+  case OP_GATHER: return 4 * elements / cpu->shuffled_elements_per_second;
+  case OP_TRANSPOSE:
+  case OP_REPACK: return elements / cpu->shuffled_elements_per_second;
+  case OP_INSERT: return f32_equivalents(VEC_LAST(op->args)->type) / cpu->moved_elements_per_second;
+  case OP_LOAD:
+  case OP_STORE:
+  case OP_ROLL:
+  case OP_CONCAT:
+  case OP_REPEAT: return elements / cpu->moved_elements_per_second;
+  default: return 0;
+  }
+}
+
+static double dot_flops(const Op *dot) {
+  const Type *left = op_arg(dot, 0)->type;
+  return 2 * (double)tile_elements(op_result(dot)->type) * (double)left->dims[left->rank - 1];
+}
+
+// With no plan at hand: for choosing between branches, and for timelines.
+static void add_op_seconds(const void *target, const Op *op, double *seconds) {
+  const Target *cpu = target;
+  if (op->code == OP_DOT)
+    seconds[RESOURCE_MATRIX] += dot_flops(op) / dot_rate(cpu, op_arg(op, 0)->type->elem);
+  else if (op_info(op->code)->unit != UNIT_SCALAR)
+    seconds[RESOURCE_VECTOR] += vector_seconds(cpu, op);
+}
+
+Prices host_prices(const Target *cpu) {
+  return (Prices){cpu, add_op_seconds, 0, 1 / cpu->link_bytes_per_second};
+}
+
+// How many steps share one computation of a value that is kept.
+static double sharing_steps(const Model *m, const Value *value) {
+  const Reuse *reuse = &m->reuse;
+  AxisSet axes = dependence(reuse, value);
+  if (repeats_next_step(reuse, axes)) return m->lengths[reuse->order[reuse->grid->axes.count - 1]];
+  return repeats_next_chain(reuse, axes) ? m->lengths[reuse->order[reuse->parallel_count - 1]] : 1;
+}
+
+// A product stops where its operands hold only padding.
+static double depth_share(const Model *m, const Value *left) {
+  const Op *load = left->op;
+  const Buffer *block =
+      load && load->code == OP_LOAD ? find_buffer(m->cost->memory, op_arg(load, 0)) : NULL;
+  return block && block->window ? inside_share(m, block->window, block->rank - 1) : 1;
+}
+
+static void add_dot(const Model *m, const Op *dot, double runs, Time *time) {
+  const Target *cpu = m->cpu;
+  const Value *result = op_result(dot), *right = op_arg(dot, 1);
+  int last = result->type->rank - 1;
+  int64_t columns = result->type->dims[last];
+  double rows = (double)result->type->dims[last - 1] * needed_length_share(m, result, last - 1);
+  runs *= depth_share(m, op_arg(dot, 0));
+  double flops = runs * needed_share(m, result) * dot_flops(dot);
+  time->flops += flops;
+  if (rows <= THIN_ROWS || columns <= THIN_COLUMNS) {
+    time->matrix_seconds +=
+        flops / 2 * f32_widths(right->type->elem) / cpu->reduced_elements_per_second;
+    return;
+  }
+  double filled =
+      (double)columns / padded_length(columns, cpu->vector_bytes / (int64_t)sizeof(float));
+  double packed =
+      runs / sharing_steps(m, right) * needed_share(m, right) * f32_equivalents(right->type);
+  time->matrix_seconds +=
+      flops / filled / dot_rate(cpu, right->type->elem) + packed / cpu->packed_elements_per_second;
+}
+
+static void add_op(const Model *m, const Op *op, double runs, void *context) {
+  Time *time = context;
+  const OpInfo *info = op_info(op->code);
+  if (op->code == OP_DOT) add_dot(m, op, runs, time);
+  if (info->rule == RULE_COPY) time->vector_seconds += runs * vector_seconds(m->cpu, op);
+  if (op->code == OP_DOT || !largest_tile(op) || info->unit == UNIT_SCALAR) return;
+  const Value *tile =
+      op->results.count && info->cost != COST_REDUCE ? op_result(op) : op_arg(op, 0);
+  bool is_kept = op->results.count && m->reuse.kept[op_result(op)->id];
+  runs *= needed_share(m, tile) / (is_kept ? sharing_steps(m, op_result(op)) : 1);
+  time->vector_seconds += runs * vector_seconds(m->cpu, op);
+  if (info->cost == COST_VECTOR || info->cost == COST_REDUCE)
+    time->flops += runs * (double)tile_elements(tile->type);
+  // A tile that is not computed inside its reader's loops is written, and read back.
+  if (op->results.count && is_tile(op_result(op)) && !m->fusion.values[op_result(op)->id].deferred)
+    time->vector_seconds +=
+        runs * 2 * f32_equivalents(op_result(op)->type) / m->cpu->moved_elements_per_second;
+}
+
+Time kernel_work(const Model *m) {
+  Time time = {0};
+  visit_runs(m, add_op, &time);
+  return time;
+}
