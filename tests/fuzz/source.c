@@ -2,6 +2,7 @@
 #include "frontend/frontend.h"
 #include "ir/analysis/safety/safety.h"
 #include "ir/passes/passes.h"
+#include "ir/verifier.h"
 #include "tests/fuzz/fuzz.h"
 
 bool try_input(Compiler *c, const Source *input) {
