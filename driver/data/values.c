@@ -49,6 +49,7 @@ Spread spread_of(const Tensor *tensor) {
   }
   spread.nans = tensor_elements(tensor) - spread.numbers;
   if (spread.numbers) spread.mean = sum / (double)spread.numbers;
+  if (isnan(spread.mean)) spread.mean = NAN; // of both infinities, which may give it a sign
   return spread;
 }
 

@@ -61,9 +61,16 @@ bool compile_request(Session *s, const Request *request, Entry *entry) {
   return c->diagnostics->error_count == errors && bind_arguments(s, entry);
 }
 
+static bool has_room_for_errors(const Diagnostics *diagnostics) {
+  int errors = 0;
+  VEC_EACH (listed, diagnostics->list) errors += (*listed)->severity == SEVERITY_ERROR;
+  return errors < MAX_ERRORS;
+}
+
 bool compile_entry(Session *s, const char *name, Entry *entry) {
   Request request;
-  return new_request(s, name, &request) && compile_request(s, &request, entry);
+  return has_room_for_errors(s->c->diagnostics) && new_request(s, name, &request) &&
+         compile_request(s, &request, entry);
 }
 
 bool check_for_target(Session *s, const Entry *entry) {

@@ -21,7 +21,7 @@ DefineList command_line_defines(Session *s);
 
 // False after an error, and when `checking` an entry whose static sizes have no value.
 bool compile_request(Session *s, const Request *request, Entry *entry);
-// Both of the above.
+// Both of the above; it does not start once no more errors would be shown.
 bool compile_entry(Session *s, const char *name, Entry *entry);
 
 // On a TPU target, checks layout and capacity.

@@ -76,9 +76,13 @@ static const NameKind INPUTS = {"--shape ", "input", "inputs", 1 << ROLE_IN | 1 
 static const NameKind BINDABLE = {"", "operand or param", "operands and params",
                                   1 << ROLE_PARAM | 1 << ROLE_IN | 1 << ROLE_OUT | 1 << ROLE_INOUT};
 
+static bool declares(const Session *s, const char *entry, const NameKind *kind, const char *name) {
+  return kind->roles & 1U << role_of_name(s->module, entry, name);
+}
+
 static bool is_of_kind(const Session *s, const NameKind *kind, const char *name) {
   VEC_EACH (entry, s->entries)
-    if (kind->roles & 1U << role_of_name(s->module, *entry, name)) return true;
+    if (declares(s, *entry, kind, name)) return true;
   return false;
 }
 
@@ -89,7 +93,7 @@ static void check_name(Session *s, const NameKind *kind, const char *name) {
   VEC_EACH (entry, s->entries) {
     StringList names = header_names(s->module, *entry);
     VEC_EACH (other, names)
-      if (index_of_name(known, *other) < 0 && is_of_kind(s, kind, *other))
+      if (declares(s, *entry, kind, *other) && index_of_name(known, *other) < 0)
         VEC_PUSH(arena, known, *other);
   }
   const char *owner = s->entries.count == 1 ? s->entries.items[0] : s->options->file;
