@@ -34,6 +34,7 @@ bool compile_entries(Emitter *emitter, FunctionList entries, const char *prefix,
                      Compiled *compiled) {
   Compiler *c = emitter->c;
   *compiled = (Compiled){.emitter = emitter, .code = {.arena = c->arena}};
+  if (!check_extern_symbols(c, entries, prefix)) return false;
   VEC_EACH (entry, entries) {
     Plan *plan = prepare_entry(emitter, *entry);
     if (!plan) return false;
@@ -43,6 +44,30 @@ bool compile_entries(Emitter *emitter, FunctionList entries, const char *prefix,
   }
   finish_module(emitter);
   return generate_code(emitter->module, runtime_for(emitter->module->cpu), format, &compiled->code);
+}
+
+bool is_linked(Compiler *c, const Jit *jit, ExternSymbol symbol) {
+  if (jit_can_resolve(jit, symbol.name)) return true;
+  add_help(report_error(c->diagnostics, CODE_EXTERN, symbol.loc,
+                        "no linked library defines the symbol `%s`", symbol.name),
+           "name the shared library that does with `--link`");
+  return false;
+}
+
+// A shared library may leave an extern kernel for its program to define. But for one such as
+// `sincos`, the linker would silently take the C library's function.
+static bool shadows_are_linked(Compiler *c, const HostOptions *options, FunctionList entries,
+                               const Text *object) {
+  ExternSymbolList symbols = extern_symbols(c->arena, entries);
+  Jit *jit = NULL;
+  bool ok = true;
+  VEC_EACH (symbol, symbols) {
+    if (!ok || !is_in_c_library(symbol->name)) continue;
+    if (!jit) jit = load_object(c, object, options->libraries);
+    ok = jit && is_linked(c, jit, *symbol);
+  }
+  if (jit) unload_object(jit);
+  return ok;
 }
 
 // The part of peak.h that every generated header repeats.
@@ -68,7 +93,8 @@ bool build_host_product(Compiler *c, const HostOptions *options, FunctionList en
   if (format == FORMAT_OBJECT)
     write_header(&product->header, entries, prefix, common_declarations(c->arena));
   if (ends_with(path, ".so"))
-    return link_shared_library(c, cpu, &compiled.code, options->libraries, &product->code);
+    return (cpu->is_cross || shadows_are_linked(c, options, entries, &compiled.code)) &&
+           link_shared_library(c, cpu, &compiled.code, options->libraries, &product->code);
   if (ends_with(path, ".a"))
     make_archive(&product->code, &compiled.code, compiled.symbols);
   else

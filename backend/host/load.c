@@ -20,20 +20,10 @@ static const Cpu *find_own_cpu(Compiler *c, const HostOptions *options) {
   return NULL;
 }
 
-static bool is_linked(Compiler *c, const Jit *jit, const Function *kernel, const char *symbol) {
-  if (jit_can_resolve(jit, symbol)) return true;
-  add_help(report_error(c->diagnostics, CODE_EXTERN, kernel->loc,
-                        "no linked library defines the symbol `%s`", symbol),
-           "name the shared library that does with `--link`");
-  return false;
-}
-
 static bool externs_are_linked(Compiler *c, const Jit *jit, Function *entry) {
-  FunctionList reached = reachable_functions(c->arena, entry);
-  VEC_EACH (f, reached)
-    if ((*f)->kind == FUNCTION_EXTERN && (!is_linked(c, jit, *f, (*f)->symbol) ||
-                                          ((*f)->query && !is_linked(c, jit, *f, (*f)->query))))
-      return false;
+  ExternSymbolList symbols = extern_symbols(c->arena, (FunctionList){&entry, 1, 1});
+  VEC_EACH (symbol, symbols)
+    if (!is_linked(c, jit, *symbol)) return false;
   return true;
 }
 
@@ -56,13 +46,13 @@ HostEntry *load_host_entry(Compiler *c, const HostOptions *options, Function *f)
   for (int64_t i = 0; i < device_count(f); i++)
     entry->callers[i].slots = NEW_ARRAY(c->arena, PkSlot, entry->signature.count + 1);
   Emitter *emitter = new_emitter(c, cpu);
-  emitter->can_ask_queries = true;
+  emitter->is_for_loading = true;
   if (!compile_entries(emitter, (FunctionList){&f, 1, 1}, LOADED_PREFIX, FORMAT_OBJECT,
                        &entry->compiled))
     return NULL;
   entry->jit = load_object(c, &entry->compiled.code, options->libraries);
   if (!entry->jit) return NULL;
-  const char *symbol = uniform_symbol(c->arena, entry->compiled.symbols.items[0]);
+  const char *symbol = entry->compiled.symbols.items[0];
   if (externs_are_linked(c, entry->jit, f) &&
       find_function(entry->jit, symbol, (void *)&entry->call))
     return entry;
@@ -93,8 +83,8 @@ static bool ask_query(Compiler *c, const HostOptions *options, const Function *k
   Jit *jit = load_object(c, &code, options->libraries);
   if (!jit) return false;
   uint64_t (*query)(void) = NULL;
-  bool found =
-      is_linked(c, jit, kernel, kernel->query) && find_function(jit, b.f->name, (void *)&query);
+  bool found = is_linked(c, jit, (ExternSymbol){kernel->query, kernel->loc}) &&
+               find_function(jit, b.f->name, (void *)&query);
   if (found) *need = query();
   unload_object(jit);
   return found;

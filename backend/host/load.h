@@ -2,7 +2,6 @@
 #pragma once
 
 #include "backend/host/build.h"
-#include "backend/host/llvm/jit.h"
 
 typedef struct Caller {
   pk_context context; // keeps its workspace from call to call

@@ -23,8 +23,8 @@ bool planned_bytes(Plan *plan, const Arguments *arguments, int threads, int64_t 
     if (!is_constant(needs.bytes[i])) return false;
     needed[i] = constant_int(needs.bytes[i]);
   }
-  *bytes =
-      pk_lay_out(count, buffer_lifetimes(plan), needed, NEW_ARRAY(c->arena, int64_t, count + 1));
+  *bytes = pk_lay_out(count, buffer_lifetimes(plan).items, needed,
+                      NEW_ARRAY(c->arena, int64_t, count + 1));
   return true;
 }
 

@@ -1,4 +1,4 @@
-"""Peak's element types as NumPy knows them."""
+"""Peak's element types as NumPy and C know them."""
 
 from typing import Any
 
@@ -21,3 +21,8 @@ _NAMES = {np.dtype("V2"): "bf16"} | {dtype: name for name, dtype in DTYPES.items
 
 def element_name(dtype: np.dtype[Any]) -> str | None:
     return _NAMES.get(dtype)
+
+
+def c_type(element: str) -> Any:
+    """The type in which a param is passed."""
+    return np.ctypeslib.as_ctypes_type(DTYPES["u16" if element in ("f16", "bf16") else element])

@@ -32,6 +32,8 @@ class Diagnostic:
 class Error(Exception):
     """A fault in a kernel's source, its arguments or its run."""
 
+    __module__ = "peak"
+
     def __init__(self, text: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
         super().__init__(text)
         self.diagnostics = list(diagnostics)

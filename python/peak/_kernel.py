@@ -14,7 +14,7 @@ from peak._call import Call
 from peak._elements import Array
 from peak._errors import Error, error
 from peak._native import PREFIX, NativeEntry
-from peak._pkc import StrPath, flags, run_pkc, value_text
+from peak._pkc import Options, StrPath, flags, run_pkc, value_text
 from peak._signature import Signature, array_type
 
 _MOST_REMEMBERED_SHAPES = 4096
@@ -31,7 +31,7 @@ class Entry:
     defines: Mapping[str, str]
     other_files: tuple[str, ...]  # besides sources, those whose contents the code depends on
     build_arguments: tuple[str, ...]
-    threads: int
+    options: Options
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,8 @@ class Kernel:
             signature, _ = self._describe(inputs, defines, sizes)
             sizes = signature.read_sizes(inputs, sizes)
             defines |= self._inferred(signature)
-        threads = ["--threads", str(self._entry.threads)] if self._entry.threads else []
+        count = self._entry.options.threads
+        threads = ["--threads", str(count)] if count else []
         options = ["--target", os.fspath(target), "--format", form, *threads, *flags("--at", sizes)]
         return run_pkc(["cost", *self._command(defines), *options, *params])
 
@@ -164,4 +165,4 @@ class Kernel:
         defines = settings | self._inferred(signature)
         command = [*self._command(defines), *entry.build_arguments, "--prefix", PREFIX]
         library = cached_build(command, [*files, *entry.other_files])
-        return NativeEntry(library, entry.name, signature, entry.threads)
+        return NativeEntry(library, entry.name, signature, entry.options)

@@ -57,6 +57,6 @@ def compile(source: StrPath, options: Options = _DEFAULT_OPTIONS, /, **defines: 
     for name, roles in entries.items():
         own = {n: text for n, text in texts.items() if n in roles or n not in of_some_entry}
         build = ("--cpu", options.cpu, *linked)
-        entry = Entry(name, roles, tuple(arguments), own, tuple(choices), build, options.threads)
+        entry = Entry(name, roles, tuple(arguments), own, tuple(choices), build, options)
         kernels[name] = Kernel(entry)
     return Module(kernels)

@@ -4,7 +4,7 @@ import contextlib
 import ctypes
 import functools
 import math
-import struct
+import os
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,17 +13,15 @@ from typing import Any
 import numpy as np
 
 from peak._arrays import addresses, new_array
-from peak._elements import Array
+from peak._elements import Array, c_type
 from peak._errors import Diagnostic, Error, error
-from peak._pkc import find_pkc
+from peak._pkc import Options, find_pkc
 from peak._signature import Signature
 
 # With a prefix, no entry's name can clash with C's.
 PREFIX = "peak_"
 _SMALL_WORKSPACE = 2
 _PEER_FAILED = 9
-# How `struct` puts a param in the lowest bytes of an 8-byte slot; the others fill it.
-_SLOTS = {"f32": "f4x", "f64": "d", "u64": "Q"}
 
 
 class _Fault(ctypes.Structure):
@@ -54,7 +52,7 @@ class _Caller:
         self.fault = _Fault()
         self.context = _Context()
         self.context.reserved[0] = ctypes.addressof(self.fault)
-        self.pointer = ctypes.byref(self.context)
+        self.pointer = ctypes.addressof(self.context)
 
     def reserve(self, size: int) -> None:
         self.workspace = new_array((size,), np.dtype(np.uint8))
@@ -83,9 +81,9 @@ class _ThreadState(threading.local):
 _thread = _ThreadState()
 
 
-def _load(path: Path) -> ctypes.CDLL:
+def _load(path: Path, mode: int = ctypes.DEFAULT_MODE) -> ctypes.CDLL:
     try:
-        return ctypes.CDLL(str(path))
+        return ctypes.CDLL(str(path), mode)
     except OSError as cause:
         if "undefined symbol" in str(cause):
             advice = "name the library that defines it with `Options(link=[...])`"
@@ -125,16 +123,19 @@ def _run_together(task: Callable[[int], None], count: int) -> bool:
 
 
 class NativeEntry:
-    def __init__(self, library: Path, name: str, signature: Signature, threads: int) -> None:
-        code = _load(library)
-        self._entry = code[f"{PREFIX}{name}.call"]
-        params = "".join(_SLOTS.get(param.element, "q") for param in signature.params)
-        self._size_count = len(signature.sizes)
-        self._pack = struct.Struct(f"<{self._size_count}q{params}{len(signature.operands)}Q").pack
+    def __init__(self, library: Path, name: str, signature: Signature, options: Options) -> None:
+        # An extern kernel must come from its own library, though Python's libm has its name too.
+        code = _load(library, os.RTLD_DEEPBIND if options.link else ctypes.DEFAULT_MODE)
+        sizes = [ctypes.c_int64] * len(signature.sizes)
+        params = [c_type(param.element) for param in signature.params]
+        pointers = [ctypes.c_void_p] * len(signature.operands)
+        self._entry = code[PREFIX + name]
+        self._entry.argtypes = [ctypes.c_void_p, *sizes, *params, *pointers]
+        self._size_count = len(sizes)
         self._workspace_bytes = code[f"{PREFIX}{name}_workspace_bytes"]
-        self._workspace_bytes.argtypes = [ctypes.c_void_p, *[ctypes.c_int64] * self._size_count]
+        self._workspace_bytes.argtypes = [ctypes.c_void_p, *sizes]
         self._workspace_bytes.restype = ctypes.c_size_t
-        self._threads = threads
+        self._threads = options.threads
         self._devices = math.prod(signature.devices) if signature.devices else 0
 
     def call(self, scalars: Sequence[Any], arrays: Sequence[Array]) -> None:
@@ -144,11 +145,11 @@ class NativeEntry:
             return
         caller = _thread.caller
         caller.context.threads = self._threads
-        slots = self._pack(*scalars, *addresses(arrays))
-        status = self._entry(caller.pointer, slots)
+        pointers = addresses(arrays)
+        status = self._entry(caller.pointer, *scalars, *pointers)
         if status == _SMALL_WORKSPACE:  # nothing has been written
             caller.reserve(self._workspace_bytes(caller.pointer, *scalars[: self._size_count]))
-            status = self._entry(caller.pointer, slots)
+            status = self._entry(caller.pointer, *scalars, *pointers)
         if status:
             raise caller.failure()
 
@@ -165,7 +166,7 @@ class NativeEntry:
             callers[d].context.device = devices[d]
             callers[d].context.threads = self._threads
             pointers = addresses([part[d] for part in parts])
-            statuses[d] = self._entry(callers[d].pointer, self._pack(*scalars, *pointers))
+            statuses[d] = self._entry(callers[d].pointer, *scalars, *pointers)
 
         all_started = _run_together(run_device, count)
         for device in devices:

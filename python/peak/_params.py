@@ -1,4 +1,4 @@
-"""Checks the value of a param, and gives it in the form that the entry's argument slot takes."""
+"""Checks the value of a param, and gives it in the form that the C function takes."""
 
 import math
 from collections.abc import Mapping
@@ -12,7 +12,6 @@ from peak._signature import Param
 
 _INTEGERS = (int, np.integer)
 _NUMBERS = (float, int, np.floating, np.integer, DTYPES["bf16"].type)
-_BEYOND_F32 = 2.0**128 - 2.0**103  # the least number that rounds to infinity
 
 
 def _integer(param: Param, value: object) -> int:
@@ -26,7 +25,7 @@ def _integer(param: Param, value: object) -> int:
 
 
 def _half_bits(number: float, element: str) -> int:
-    if element == "bf16" and abs(number) < _BEYOND_F32:
+    if element == "bf16" and abs(number) < 2.0**128:
         # ml_dtypes goes through f32, which would round twice.
         step = 2.0 ** (max(math.frexp(number)[1], -125) - 8)
         number = math.copysign(round(number / step) * step, number)
@@ -41,9 +40,7 @@ def _float(param: Param, value: Any) -> float:
         number = float(value)
     except OverflowError as cause:
         raise error("input", f"`{param.name}` is too large for a float") from cause
-    if param.element == "f32":
-        return number * math.inf if abs(number) >= _BEYOND_F32 else number
-    return number if param.element == "f64" else _half_bits(number, param.element)
+    return number if param.element in ("f32", "f64") else _half_bits(number, param.element)
 
 
 def _default(param: Param) -> object:

@@ -71,9 +71,11 @@ typedef struct PkOperand {
   int64_t null_site, overlap_site;
 } PkOperand;
 
-// When a buffer of the workspace is in use, both ends included. They come in order of `first`.
+// A stretch in which a buffer of the workspace is in use, both ends included. They come in order of
+// `first`, and end in one whose buffer is -1. Buffers are numbered in order of birth.
 typedef struct PkLifetime {
-  int64_t first, last;
+  int64_t buffer, first, last;
+  int64_t next; // the position of the same buffer's next, or 0
 } PkLifetime;
 
 typedef struct PkCall PkCall;

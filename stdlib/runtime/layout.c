@@ -8,18 +8,16 @@
 #include "system.h"
 
 typedef struct Layout {
-  int64_t count;
   const PkLifetime *lifetimes;
   const int64_t *bytes;
   int64_t *offsets;
-  int32_t *live; // in order of offset
+  const PkLifetime **live; // of each buffer that is not done with, in order of offset
   int64_t live_count;
   uint64_t random;
 } Layout;
 
 // One end of a gap.
 typedef struct Spot {
-  int64_t position; // in `live`, or -1 for none
   int64_t offset, gap;
   int64_t shelter; // how long its neighbour lasts beside it
 } Spot;
@@ -33,70 +31,91 @@ static uint64_t next_random(Layout *layout) {
   return layout->random >> 33;
 }
 
-// Drops the buffers that end before `buffer` begins, and gives their bytes.
-static int64_t expire(Layout *layout, int64_t buffer) {
-  int64_t kept = 0, freed = 0;
+// Moves each buffer on to its first lifetime that has not ended at `now`, or drops it.
+static void expire(Layout *layout, int64_t now) {
+  int64_t kept = 0;
   for (int64_t i = 0; i < layout->live_count; i++) {
-    int32_t other = layout->live[i];
-    if (layout->lifetimes[other].last >= layout->lifetimes[buffer].first)
-      layout->live[kept++] = other;
-    else
-      freed += padded(layout->bytes[other]);
+    const PkLifetime *life = layout->live[i];
+    while (life->last < now && life->next) life = layout->lifetimes + life->next;
+    if (life->last >= now) layout->live[kept++] = life;
   }
   layout->live_count = kept;
-  return freed;
 }
 
 // INT64_MAX when it is too large to work with.
 static int64_t peak_bytes(Layout *layout) {
-  int64_t live = 0, peak = 0;
-  for (int64_t buffer = 0; buffer < layout->count; buffer++) {
-    live -= expire(layout, buffer);
-    live = pk_sum(live, padded(layout->bytes[buffer]));
-    if (live > INT64_MAX - PK_ALIGNMENT) return INT64_MAX;
-    layout->live[layout->live_count++] = (int32_t)buffer;
-    peak = pk_max(peak, live);
+  int64_t peak = 0, born = 0;
+  for (const PkLifetime *life = layout->lifetimes; life->buffer >= 0; life++) {
+    expire(layout, life->first);
+    if (life->buffer == born) {
+      layout->live[layout->live_count++] = life;
+      born++;
+    }
+    int64_t bytes = 0;
+    for (int64_t i = 0; i < layout->live_count; i++)
+      if (layout->live[i]->first <= life->first)
+        bytes = pk_sum(bytes, padded(layout->bytes[layout->live[i]->buffer]));
+    peak = pk_max(peak, bytes);
   }
-  return peak;
+  return peak > INT64_MAX - PK_ALIGNMENT ? INT64_MAX : peak;
+}
+
+// Whether two buffers are ever in use together, from these lifetimes on.
+static bool meet(const Layout *layout, const PkLifetime *a, const PkLifetime *b) {
+  while (a->last < b->first || b->last < a->first) {
+    const PkLifetime **earlier = a->last < b->first ? &a : &b;
+    if (!(*earlier)->next) return false;
+    *earlier = layout->lifetimes + (*earlier)->next;
+  }
+  return true;
 }
 
 static void consider(Layout *layout, Spot *best, Spot spot, bool at_random) {
   if (at_random) spot.shelter = (int64_t)next_random(layout);
-  if (best->position < 0 || spot.shelter > best->shelter ||
+  if (best->offset < 0 || spot.shelter > best->shelter ||
       (spot.shelter == best->shelter && spot.gap < best->gap))
     *best = spot;
 }
 
-static Spot find_spot(Layout *layout, int64_t buffer, int64_t space, bool at_random) {
-  int64_t bytes = padded(layout->bytes[buffer]), last = layout->lifetimes[buffer].last;
-  int64_t start = 0, below = last;
-  Spot best = {.position = -1};
+// -1 when there is no room.
+static int64_t find_offset(Layout *layout, const PkLifetime *life, int64_t space, bool at_random) {
+  int64_t bytes = padded(layout->bytes[life->buffer]), start = 0, below = life->last;
+  Spot best = {.offset = -1};
   for (int64_t i = 0; i <= layout->live_count; i++) {
-    int64_t next = i < layout->live_count ? layout->live[i] : -1;
-    int64_t end = next < 0 ? space : layout->offsets[next];
-    int64_t above = next < 0 ? last : pk_min(last, layout->lifetimes[next].last);
+    const PkLifetime *next = i < layout->live_count ? layout->live[i] : NULL;
+    if (next && !meet(layout, life, next)) continue;
+    int64_t end = next ? layout->offsets[next->buffer] : space;
+    int64_t above = next ? pk_min(life->last, next->last) : life->last;
     if (end - start >= bytes) {
-      consider(layout, &best, (Spot){i, start, end - start, below}, at_random);
-      consider(layout, &best, (Spot){i, end - bytes, end - start, above}, at_random);
+      consider(layout, &best, (Spot){start, end - start, below}, at_random);
+      consider(layout, &best, (Spot){end - bytes, end - start, above}, at_random);
     }
-    if (next >= 0) start = end + padded(layout->bytes[next]);
+    if (next) start = pk_max(start, end + padded(layout->bytes[next->buffer]));
     below = above;
   }
-  return best;
+  return best.offset;
+}
+
+static bool place(Layout *layout, const PkLifetime *life, int64_t space, bool gamble) {
+  layout->offsets[life->buffer] = 0;
+  if (!layout->bytes[life->buffer]) return true;
+  expire(layout, life->first);
+  int64_t offset = find_offset(layout, life, space, gamble && next_random(layout) % 3 == 0);
+  int64_t at = layout->live_count++;
+  for (; at > 0 && layout->offsets[layout->live[at - 1]->buffer] > offset; at--)
+    layout->live[at] = layout->live[at - 1];
+  layout->live[at] = life;
+  layout->offsets[life->buffer] = offset;
+  return offset >= 0;
 }
 
 static bool fits(Layout *layout, int64_t space, bool gamble) {
   layout->live_count = 0;
-  for (int64_t buffer = 0; buffer < layout->count; buffer++) {
-    layout->offsets[buffer] = 0;
-    if (!layout->bytes[buffer]) continue;
-    expire(layout, buffer);
-    Spot spot = find_spot(layout, buffer, space, gamble && next_random(layout) % 3 == 0);
-    if (spot.position < 0) return false;
-    for (int64_t i = layout->live_count++; i > spot.position; i--)
-      layout->live[i] = layout->live[i - 1];
-    layout->live[spot.position] = (int32_t)buffer;
-    layout->offsets[buffer] = spot.offset;
+  int64_t born = 0;
+  for (const PkLifetime *life = layout->lifetimes; life->buffer >= 0; life++) {
+    if (life->buffer != born) continue;
+    if (!place(layout, life, space, gamble)) return false;
+    born++;
   }
   return true;
 }
@@ -114,8 +133,8 @@ static int64_t find_space(Layout *layout, int64_t peak) {
 
 PK_OUTLINED int64_t pk_lay_out(int64_t count, const PkLifetime *lifetimes, const int64_t *bytes,
                                int64_t *offsets) {
-  int32_t live[count + 1];
-  Layout layout = {count, lifetimes, bytes, offsets, live, 0, 1};
+  const PkLifetime *live[count + 1];
+  Layout layout = {lifetimes, bytes, offsets, live, 0, 1};
   int64_t peak = peak_bytes(&layout);
   offsets[count] = peak == INT64_MAX ? peak : find_space(&layout, peak);
   int64_t total = pk_sum(offsets[count], bytes[count]);

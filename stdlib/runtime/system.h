@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #if __STDC_HOSTED__
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -25,6 +26,7 @@ typedef struct {
 } pthread_mutex_t, pthread_cond_t;
 typedef struct FILE FILE;
 enum { O_RDONLY = 0, O_CLOEXEC = 02000000, MADV_HUGEPAGE = 14, AT_HWCAP = 16 };
+enum { RTLD_LAZY = 1, RTLD_NOLOAD = 4, RTLD_NODELETE = 0x1000 };
 extern FILE *stderr;
 
 void *malloc(size_t bytes);
@@ -43,6 +45,7 @@ void flockfile(FILE *file);
 void funlockfile(FILE *file);
 char *getenv(const char *name);
 unsigned long getauxval(unsigned long type);
+void *dlopen(const char *path, int flags);
 int getpid(void);
 int open(const char *path, int flags, ...);
 long read(int file, void *to, size_t bytes);

@@ -102,6 +102,8 @@ static int64_t safe_pool_size(int64_t wanted) {
   static atomic_bool is_at_limit;
   if (wanted > proven && !is_at_limit) {
     int64_t made = run_on_new_threads(&(Team){.needed = INT64_MAX}, wanted);
+    // Its threads would crash if it went with this code, at a `dlclose`.
+    dlopen("libgomp.so.1", RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
     is_at_limit = made < wanted;
     // Near the limit, half is left for the rest of the program.
     proven = pk_max(proven, made < wanted ? (made + 1) / 2 : made);

@@ -44,6 +44,20 @@ def test_several_products_link_into_one_program(case_of):
     subprocess.run([case.cc("app", main, *products, "-fopenmp")], check=True)
 
 
+def test_a_library_can_be_closed_after_it_has_used_threads(case_of):
+    case = case_of(SOURCE)
+    main = """#include <dlfcn.h>
+    #include <unistd.h>
+    int main(int argc, char **argv) {
+      static float x[300000], y[300000];
+      static struct { int threads; void *others[11]; } ctx = {2};
+      void *library = dlopen(argv[1], RTLD_NOW);
+      int (*scale)(void *, long, long, float, float *, float *) = dlsym(library, "scale");
+      return scale(&ctx, 300, 1000, 2, x, y) || dlclose(library) || usleep(20000);
+    }"""
+    subprocess.run([case.cc("app", main), case.build("k.so", entry="scale")], check=True)
+
+
 @pytest.mark.skipif(
     platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"), reason="needs qemu-x86_64"
 )

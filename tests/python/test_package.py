@@ -8,6 +8,7 @@ import numpy as np
 import peak
 import pytest
 
+LONG_MESSAGE = "negative! " * 40
 SOURCE = """
 const SHIFT = 0;
 kernel axpy {
@@ -36,7 +37,7 @@ kernel count {
   out y: i32[1 << N] block[4] at(i);
   y = 4 * i + iota(i32[4]);
 }
-kernel pick { param k: i32; in x: f32[4]; out y: f32[1]; y = x[k]; }
+kernel pick { param k: i32; in x: f32[4]; out y: f32[1]; assert(k >= 0, "LONG"); y = x[k]; }
 kernel pass_on {
   mesh d < 3;
   in x: f32[4] @hbm;  out y: f32[4] @hbm;
@@ -44,7 +45,7 @@ kernel pass_on {
   let c = remote_copy(x, y, sent, received, to = device(d = (d + 1) % 3));
   start(c);  wait(c);
 }
-"""
+""".replace("LONG", LONG_MESSAGE)
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +116,8 @@ def test_consts_sizes_and_kept_outputs(source, kernels):
     np.testing.assert_array_equal(total[:, 0], ramp(2, 3) @ ramp(3))
     for n in (3, 1):
         np.testing.assert_array_equal(kernels.count(N=n), np.arange(2**n))
+    with pytest.raises(peak.Error, match="`N`"):
+        kernels.count()
 
 
 def test_mesh_arrays_have_the_devices_in_front(kernels):
@@ -179,6 +182,8 @@ def test_faults_carry_their_place(source, kernels):
     (fault,) = raised.value.diagnostics
     assert (fault.code, fault.file) == ("out-of-bounds", str(source))
     assert SOURCE.splitlines()[fault.line - 1].startswith("kernel pick")
+    with pytest.raises(peak.Error, match=LONG_MESSAGE):
+        kernels.pick(ramp(4), k=-9)
     broken = source.with_name("broken.pk")
     broken.write_text("kernel k {\n  out y: f32[1];\n  y = expp(1.0);\n}\n")
     with pytest.raises(peak.Error) as raised:
@@ -186,3 +191,19 @@ def test_faults_carry_their_place(source, kernels):
     (fault,) = raised.value.diagnostics
     assert (fault.code, fault.line, fault.column) == ("unknown-name", 3, 7)
     assert "exp" in fault.help
+
+
+def test_an_extern_kernel_comes_from_its_own_library(source, case_of):
+    case = case_of("""
+        extern kernel sincos { param h: bf16; param f: f32; param b: i8; out y: f64[3]; }
+        kernel echo = sincos();""")
+    code = """int sincos(void *ctx, unsigned short h, float f, signed char b, double *y) {
+      y[0] = h, y[1] = f, y[2] = b;
+      return 0;
+    }"""
+    options = peak.Options(link=[case.cc("impl.so", code, "-fno-builtin")])
+    just_past_a_tie = 1 + 2**-8 + 2**-40
+    y = peak.compile(case.source, options).echo(h=just_past_a_tie, f=-1e300, b=-128)
+    np.testing.assert_array_equal(y, [0x3F81, -np.inf, -128])
+    with pytest.raises(peak.Error, match=r"error\[extern\]"):
+        peak.compile(case.source).echo(h=0, f=0, b=0)

@@ -49,7 +49,7 @@ static void emit(Pass *pass, const Site *site, const Op *op) {
   if (op && (op->code == OP_SLICE || op->code == OP_INSERT)) check_slice(pass, op);
   VEC_EACH (home, site->buffers)
     raise_need(check, (*home)->buffer, pass_bytes(pass, (*home)->shape));
-  if (op && site->extern_part && op->callee->query && pass->e->can_ask_queries)
+  if (op && site->extern_part && op->callee->query && pass->e->is_for_loading)
     check_query(pass, op);
   if (op && site->code) {
     Value *factors[] = {pass_thread_bytes(pass, site), m_index(b, core_count(op->callee))};

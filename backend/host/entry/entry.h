@@ -13,23 +13,21 @@ typedef struct Emitter {
   VEC(FaultSite) sites; // every check of the module; a pk_fault's `site` is a position here
   Builder site_table;   // the function that gives them to the runtime
   int first_entry_site; // of the entry that was emitted last
-  // Has a call with PK_ASK_QUERIES check that each extern kernel's part is as large as it asks for.
-  bool can_ask_queries;
+  // For pkc itself, an entry is `int SYMBOL(const pk_context *, const PkSlot *arguments)`, and with
+  // PK_ASK_QUERIES it checks that each extern kernel's part is as large as it asks for.
+  bool is_for_loading;
 } Emitter;
 
 Emitter *new_emitter(Compiler *c, const Cpu *cpu);
 // Lowers the kernels that the entry reaches, and plans its memory. NULL after an error.
 Plan *prepare_entry(Emitter *e, Function *entry);
-// Defines `symbol`, its workspace function and its uniform function, and appends their names.
+// Defines `symbol` and its workspace function, and appends their names.
 void emit_entry(Emitter *e, Plan *plan, const char *symbol, StringList *symbols);
 // After the last entry.
 void finish_module(Emitter *e);
 
-// `int SYMBOL.call(const pk_context *, const PkSlot *arguments)` takes in an array what SYMBOL
-// takes after `ctx`.
-const char *uniform_symbol(Arena *arena, const char *symbol);
-
-// Where each size, param and operand is among those arguments; -1 for one that is left out.
+// Where each size, param and operand is among the arguments after `ctx`; -1 for one that is left
+// out.
 typedef struct Signature {
   int *sizes, *params, *operands;
   int size_count, count;
@@ -38,5 +36,3 @@ typedef struct Signature {
 Signature signature_of(Arena *arena, const Function *entry);
 // Calls the query of an extern kernel, and gives the u64 that it returns.
 Value *emit_query(Builder *b, const Function *kernel, Value *const *sizes);
-// As pk_lay_out takes them.
-PkLifetime *buffer_lifetimes(const Plan *plan);

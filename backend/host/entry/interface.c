@@ -3,10 +3,6 @@
 #include "backend/host/entry/parts.h"
 #include "backend/host/products/names.h"
 
-const char *uniform_symbol(Arena *arena, const char *symbol) {
-  return arena_printf(arena, "%s.call", symbol);
-}
-
 Signature signature_of(Arena *arena, const Function *entry) {
   Signature s = {.sizes = NEW_ARRAY(arena, int, entry->sizes.count),
                  .params = NEW_ARRAY(arena, int, entry->params.count),
@@ -76,23 +72,14 @@ static void describe_operands(const Interface *in, Builder *b, Value *entry) {
   write_field(b, entry, offsetof(PkEntry, operand_count), m_index(b, records.count));
 }
 
-PkLifetime *buffer_lifetimes(const Plan *plan) {
-  PkLifetime *lifetimes = NEW_ARRAY(plan->c->arena, PkLifetime, plan->buffers.count);
-  for (int i = 0; i < plan->buffers.count; i++) {
-    Span span = buffer_lifetime(plan->buffers.items[i]);
-    lifetimes[i] = (PkLifetime){span.first, span.last};
-  }
-  return lifetimes;
-}
-
 // A PkEntry with what measuring the workspace reads.
 static Value *describe_workspace(const Interface *in, Builder *b) {
-  int count = in->plan->buffers.count;
+  PkLifetimeList lifetimes = buffer_lifetimes(in->plan);
   Value *entry = m_stack(b, sizeof(PkEntry));
   write_field(b, entry, offsetof(PkEntry, measure), m_address(b, in->measure));
-  write_field(b, entry, offsetof(PkEntry, buffer_count), m_index(b, count));
+  write_field(b, entry, offsetof(PkEntry, buffer_count), m_index(b, in->plan->buffers.count));
   write_field(b, entry, offsetof(PkEntry, lifetimes),
-              constant_record(b, buffer_lifetimes(in->plan), (size_t)count * sizeof(PkLifetime)));
+              constant_record(b, lifetimes.items, (size_t)lifetimes.count * sizeof(PkLifetime)));
   return entry;
 }
 
@@ -142,36 +129,23 @@ static Builder define_exported(const Interface *in, const char *symbol, StringLi
   return b;
 }
 
-// The exported functions share a local one, so that no other product's symbol can come between.
-static const char *emit_call(const Interface *in) {
-  const char *name = arena_printf(in->e->c->arena, "%s.begin", in->program->name);
-  Builder b = define_function(in->e->module, name, LINKAGE_LOCAL_PORTABLE, in->program->loc);
-  Value *context = add_function_param(&b, ELEM_POINTER, "ctx");
-  Value *arguments = add_function_param(&b, ELEM_POINTER, "arguments");
-  Value *entry = describe_entry(in, &b);
-  set_function_result(&b,
-                      m_invoke(&b, "pk_run_entry", ELEM_I32, VALUES(entry, context, arguments)));
-  return b.f->name;
-}
-
 void emit_entry(Emitter *e, Plan *plan, const char *symbol, StringList *symbols) {
   Arena *arena = e->c->arena;
   Interface in = {e, plan, plan->program, signature_of(arena, plan->program), NULL};
   in.measure = emit_measure(&in);
-  const char *call = emit_call(&in);
   Value *context;
 
   Builder b = define_exported(&in, symbol, symbols, &context);
-  Value *arguments = gather_parameters(&in, &b, in.signature.count);
-  set_function_result(&b, m_invoke(&b, call, ELEM_I32, VALUES(context, arguments)));
-
-  b = define_exported(&in, uniform_symbol(arena, symbol), symbols, &context);
-  arguments = add_function_param(&b, ELEM_POINTER, "arguments");
-  set_function_result(&b, m_invoke(&b, call, ELEM_I32, VALUES(context, arguments)));
+  Value *arguments = e->is_for_loading ? add_function_param(&b, ELEM_POINTER, "arguments")
+                                       : gather_parameters(&in, &b, in.signature.count);
+  Value *entry = describe_entry(&in, &b);
+  set_function_result(&b,
+                      m_invoke(&b, "pk_run_entry", ELEM_I32, VALUES(entry, context, arguments)));
+  if (e->is_for_loading) return;
 
   b = define_exported(&in, arena_printf(arena, "%s" WORKSPACE_SUFFIX, symbol), symbols, &context);
   arguments = gather_parameters(&in, &b, in.signature.size_count);
-  Value *entry = describe_workspace(&in, &b);
+  entry = describe_workspace(&in, &b);
   set_function_result(
       &b, m_invoke(&b, "pk_workspace_need", ELEM_U64, VALUES(entry, context, arguments)));
 }

@@ -1,1 +1,1 @@
-peak_component(place USES tiles)
+peak_component(place USES runtime tiles)

@@ -105,7 +105,7 @@ static int first_access_from(const Timeline *timeline, int tick) {
 // Widens the part's life to whole operations of the INSERT's block. False if it leaves that block.
 static bool find_window(Embedding *e) {
   const Scope *scope = e->event->scope;
-  Span hull = e->part->hull;
+  Span hull = hull_of(e->part);
   if (hull.first < scope->ticks.first || hull.last > scope->ticks.last) return false;
   const IntList *starts = &scope->op_starts;
   int low = e->event->position, high = low + 1;
@@ -132,10 +132,8 @@ static void embed_part(Plan *plan, const Timeline *timeline, const Event *event,
   e.part->parent = e.whole;
   e.part->insert = event->op;
   move->is_needless = true;
-  for (Home *home = e.whole; home; home = home->parent) {
-    if (e.window.first < home->hull.first) home->hull.first = e.window.first;
-    if (e.window.last > home->hull.last) home->hull.last = e.window.last;
-  }
+  for (Home *home = e.whole; home; home = home->parent)
+    add_spans(plan->c->arena, &home->live, &(SpanList){&e.window, 1, 1});
 }
 
 // Whether the move fills an embedded home from the very slice that this is.

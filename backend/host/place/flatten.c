@@ -197,7 +197,7 @@ static bool flatten_op(Rewriter *r, const Op *op) {
   case OP_DEVICE: flatten_device(r, op); return true;
   case OP_FOR:
     if (map_get_pointer(&f->loops->paired, op))
-      rewrite_trips_in_pairs(r, op);
+      rewrite_trips_in_pairs(f->plan, r, op);
     else
       map_put_pointer(&f->loops->sources, copy_nest(r, op, NULL), (void *)op);
     return true;

@@ -136,10 +136,13 @@ static void trace_ops(Tracer *t, const Block *block, const ValueList *targets) {
   t->scope->ticks.first = t->clock;
   VEC_EACH (op, block->ops) trace_op(t, *op);
   VEC_PUSH(t->arena, t->scope->op_starts, t->clock);
+  // A lone move may overlap its source. On an odd tick, its two sides fall in different operations.
+  int shift = block->results.count == 1 && site_at(t->plan, block)->ends_odd_trips;
+  int tick = t->clock + shift;
   for (int i = 0; i < block->results.count; i++)
-    add_move(t, NULL, (Move){.from = block->results.items[i], .to = targets->items[i]}, t->clock);
-  t->scope->ticks.last = t->clock + 1;
-  t->clock += 2;
+    add_move(t, NULL, (Move){.from = block->results.items[i], .to = targets->items[i]}, tick);
+  t->scope->ticks.last = tick + 1;
+  t->clock = tick + 2 + shift;
 }
 
 // Makes the array live on every path from its making to the use.

@@ -45,7 +45,7 @@ static bool live_together(const Home *a, const Home *b) {
 }
 
 // Only the end of `spans` that the others reach is sorted again, so a chain of merges is linear.
-static void add_spans(Arena *arena, SpanList *spans, const SpanList *others) {
+void add_spans(Arena *arena, SpanList *spans, const SpanList *others) {
   if (!others->count) return;
   int unchanged = first_reaching(spans, others->items[0].first - 1);
   VEC_EACH (span, *others) VEC_PUSH(arena, *spans, *span);
@@ -80,7 +80,7 @@ void merge_homes(Plan *plan, const Timeline *timeline) {
   for (Urgency urgency = UPDATE; urgency < URGENCIES; urgency++)
     VEC_EACH (event, timeline->moves)
       VEC_EACH (move, event->site->moves)
-        if (urgency_of(event) == urgency && moves_whole(move))
+        if (urgency_of(event) == urgency && moves_whole(move) && !event->site->ends_odd_trips)
           merge(plan, home_of(plan, move->from), home_of(plan, move->to));
   VEC_EACH (event, timeline->moves)
     VEC_EACH (move, event->site->moves)

@@ -53,6 +53,11 @@ Home *outermost_home(Home *home) {
   return home;
 }
 
+Span hull_of(const Home *home) {
+  return home->live.count ? (Span){home->live.items[0].first, VEC_LAST(home->live).last}
+                          : (Span){0};
+}
+
 static void add_buffer(Plan *plan, Home *home) {
   home->buffer = plan->buffers.count;
   VEC_PUSH(plan->c->arena, plan->buffers, home);
@@ -72,14 +77,15 @@ static void stage_moves(Plan *plan, const Event *event) {
   VEC_EACH (move, event->site->moves) {
     if (move->is_needless || !is_overwritten_first(plan, event->site, move)) continue;
     move->stage = new_home(plan, move->from, event->site, 0);
-    move->stage->hull = (Span){event->tick, event->tick};
+    VEC_PUSH(plan->c->arena, move->stage->live, (Span){event->tick, event->tick});
     add_buffer(plan, move->stage);
   }
 }
 
 static int by_birth(const void *a, const void *b) {
   const Home *x = *(Home *const *)a, *y = *(Home *const *)b;
-  return x->hull.first != y->hull.first ? x->hull.first - y->hull.first : x->buffer - y->buffer;
+  int later = hull_of(x).first - hull_of(y).first;
+  return later ? later : x->buffer - y->buffer;
 }
 
 static void number_buffers(Plan *plan) {
@@ -97,11 +103,6 @@ static void number_buffers(Plan *plan) {
 static Timeline share_memory(Plan *plan) {
   Timeline timeline = trace_lifetimes(plan);
   merge_homes(plan, &timeline);
-  for (int id = 0; id < plan->program->value_count; id++) {
-    Home *home = plan->homes[id];
-    if (home && !home->merged_into && home->live.count)
-      home->hull = (Span){home->live.items[0].first, VEC_LAST(home->live).last};
-  }
   embed_parts(plan, &timeline);
   return timeline;
 }
@@ -113,7 +114,7 @@ static Plan *plan_with(Compiler *c, Function *entry, const Map *kernels, Loops *
   Timeline timeline = share_memory(plan);
   if (!loops->paired.count) {
     VEC_EACH (event, timeline.moves)
-      if (copies_each_trip(plan, event))
+      if (wants_trips_in_pairs(plan, event))
         map_put_pointer(&loops->paired, map_get_pointer(&loops->sources, event->scope->op), plan);
     if (loops->paired.count) return plan_with(c, entry, kernels, loops);
   }
@@ -126,7 +127,24 @@ Plan *plan_entry(Compiler *c, Function *entry, const Map *kernels) {
   return plan_with(c, entry, kernels, &(Loops){{.arena = c->arena}, {.arena = c->arena}});
 }
 
-// A move's two sides meet within one operation, so its two ticks count as one.
-Span buffer_lifetime(const Home *buffer) {
-  return (Span){buffer->hull.first / 2, buffer->hull.last / 2};
+static int by_start(const void *a, const void *b) {
+  const PkLifetime *x = a, *y = b;
+  return (int)(x->first != y->first ? x->first - y->first : x->buffer - y->buffer);
+}
+
+PkLifetimeList buffer_lifetimes(const Plan *plan) {
+  Arena *arena = plan->c->arena;
+  PkLifetimeList list = {0};
+  // A move's two sides meet within one operation, so its two ticks count as one.
+  VEC_EACH (home, plan->buffers)
+    VEC_EACH (span, (*home)->live)
+      VEC_PUSH(arena, list, (PkLifetime){(*home)->buffer, span->first / 2, span->last / 2, 0});
+  VEC_PUSH(arena, list, (PkLifetime){.buffer = -1});
+  qsort(list.items, (size_t)list.count - 1, sizeof(PkLifetime), by_start);
+  int *later = NEW_ARRAY(arena, int, plan->buffers.count);
+  for (int i = list.count - 2; i >= 0; i--) {
+    list.items[i].next = later[list.items[i].buffer];
+    later[list.items[i].buffer] = i;
+  }
+  return list;
 }

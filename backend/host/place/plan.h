@@ -4,6 +4,7 @@
 
 #include "backend/host/tiles/tiles.h"
 #include "ir/query.h"
+#include "stdlib/runtime/abi.h"
 
 // A stretch of the program, both ends included. Each operation takes two ticks: it reads at the
 // first, and its results begin at the second.
@@ -26,8 +27,7 @@ typedef struct Home {
   struct Site *site; // where `shape` is made
   int depth;         // of that place
   bool is_read_only;
-  SpanList live; // in order, and apart
-  Span hull;     // with the homes inside it
+  SpanList live; // in order and apart; in the end, with the homes inside it
 } Home;
 
 // Gives `to`, or its slice that `into` names, the contents of `from`.
@@ -42,6 +42,7 @@ typedef struct Move {
 typedef struct Site {
   VEC(Move) moves;
   VEC(Home *) buffers; // whose sizes are known here
+  bool ends_odd_trips; // its moves run once at most, and keep the two trips of a pair apart
 
   // Of a kernel's call.
   const KernelCode *code;
@@ -50,6 +51,8 @@ typedef struct Site {
   // Of an extern kernel's: bytes that stand for its part of the workspace.
   Value *extern_part;
 } Site;
+
+typedef VEC(PkLifetime) PkLifetimeList;
 
 typedef struct Plan {
   Compiler *c;
@@ -68,8 +71,8 @@ Plan *plan_entry(Compiler *c, Function *entry, const Map *kernels);
 Site *site_at(Plan *plan, const void *key);
 // Of the array, or of what it is a view of.
 Home *home_of(const Plan *plan, const Value *array);
-// When no other buffer may share its memory.
-Span buffer_lifetime(const Home *buffer);
+// As pk_lay_out takes them.
+PkLifetimeList buffer_lifetimes(const Plan *plan);
 
 // Whether the elements that a SLICE or INSERT picks lie in one piece.
 bool is_contiguous(const Op *slice);

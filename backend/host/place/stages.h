@@ -53,13 +53,17 @@ void merge_homes(Plan *plan, const Timeline *timeline);
 // Has arrays made straight in the slices that they are inserted into.
 void embed_parts(Plan *plan, const Timeline *timeline);
 
-// Whether this is the end of a small loop, with a copy that rewrite_trips_in_pairs may remove.
-bool copies_each_trip(const Plan *plan, const Event *event);
-void rewrite_trips_in_pairs(Rewriter *r, const Op *loop);
+// Whether this is the end of a small loop, that rewrite_trips_in_pairs may improve.
+bool wants_trips_in_pairs(const Plan *plan, const Event *event);
+void rewrite_trips_in_pairs(Plan *plan, Rewriter *r, const Op *loop);
 
 Home *new_home(Plan *plan, Value *shape, Site *site, int depth);
 Home *outermost_home(Home *home);
+// From the first tick at which it is live to the last.
+Span hull_of(const Home *home);
 // The array without the reshapes around it.
 Value *unreshaped(Value *array);
 // Sorts the spans, and joins those that touch.
 void tidy_spans(SpanList *spans);
+// Of lists that are tidy.
+void add_spans(Arena *arena, SpanList *spans, const SpanList *others);

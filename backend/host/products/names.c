@@ -33,6 +33,12 @@ static const char HIDDEN_FUNCTIONS[] =
     "va_arg "
     "va_copy va_end va_list va_start pk_device_free pk_mesh_mpi pk_mesh_threads";
 
+// What generated code and the runtime (stdlib/runtime/system.h) call.
+static const char RUNTIME_IMPORTS[] = "close dlopen flockfile fma fmaf free funlockfile fwrite "
+                                      "getauxval getenv getpid madvise malloc "
+                                      "memcpy memmove memset open read sched_yield snprintf stderr "
+                                      "strchr strlen strrchr strtod strtol";
+
 static bool is_reserved(const char *name) {
   return (name[0] == '_' && (name[1] == '_' || isupper((unsigned char)name[1]))) ||
          has_word(KEYWORDS, name) || has_word(MACROS, name) || starts_with(name, "PK_") ||
@@ -49,17 +55,20 @@ bool is_unfit_parameter(const char *name) {
          ends_with(name, "_MAX") || ends_with(name, "_MIN");
 }
 
-// Asks the library itself. A product that defined such a name would take its place in a program.
-static bool is_in_c_library(const char *name) {
+bool is_in_c_library(const char *name) {
   void *library = dlopen("libm.so.6", RTLD_LAZY | RTLD_LOCAL); // which depends on libc
   bool found = library && dlsym(library, name);
   if (library) dlclose(library);
   return found;
 }
 
+static bool is_of_openmp(const char *symbol) {
+  return starts_with(symbol, "GOMP_") || starts_with(symbol, "omp_");
+}
+
 static const char *symbol_owner(const char *symbol) {
   if (has_word(KEYWORDS, symbol)) return "a keyword of C or C++";
-  if (starts_with(symbol, "GOMP_") || starts_with(symbol, "omp_")) return "a name of OpenMP";
+  if (is_of_openmp(symbol)) return "a name of OpenMP";
   if (is_in_c_library(symbol) || has_word(HIDDEN_FUNCTIONS, symbol) || is_integer_type(symbol))
     return "a name of the C library";
   return is_reserved(symbol) ? "a reserved name in C" : NULL;
@@ -95,6 +104,55 @@ bool check_symbols(Compiler *c, FunctionList entries, const char *prefix) {
                             "the symbol `%s` is the workspace function of `%s`", symbol,
                             other->name),
                "rename one of the two");
+  }
+  return c->diagnostics->error_count == errors;
+}
+
+static bool is_of_runtime(const char *symbol) {
+  return starts_with(symbol, "pk_") || starts_with(symbol, "pthread_") || is_of_openmp(symbol) ||
+         has_word(RUNTIME_IMPORTS, symbol);
+}
+
+static bool is_exported_by(Arena *arena, FunctionList entries, const char *prefix,
+                           const char *symbol) {
+  VEC_EACH (entry, entries) {
+    const char *name = arena_printf(arena, "%s%s", prefix, (*entry)->name);
+    if (same_string(symbol, name) ||
+        same_string(symbol, arena_printf(arena, "%s" WORKSPACE_SUFFIX, name)))
+      return true;
+  }
+  return false;
+}
+
+ExternSymbolList extern_symbols(Arena *arena, FunctionList entries) {
+  ExternSymbolList list = {0};
+  Map seen = {.arena = arena};
+  VEC_EACH (entry, entries) {
+    FunctionList reached = reachable_functions(arena, *entry);
+    VEC_EACH (f, reached) {
+      const char *names[] = {(*f)->symbol, (*f)->query};
+      for (int i = 0; i < COUNT_OF(names); i++) {
+        if (!names[i] || map_get_string(&seen, names[i])) continue;
+        map_put_string(&seen, names[i], *f);
+        VEC_PUSH(arena, list, (ExternSymbol){names[i], (*f)->loc});
+      }
+    }
+  }
+  return list;
+}
+
+bool check_extern_symbols(Compiler *c, FunctionList entries, const char *prefix) {
+  int errors = c->diagnostics->error_count;
+  ExternSymbolList symbols = extern_symbols(c->arena, entries);
+  VEC_EACH (symbol, symbols) {
+    if (is_of_runtime(symbol->name))
+      add_help(report_error(c->diagnostics, CODE_EXTERN, symbol->loc,
+                            "the symbol `%s` is taken by Peak's runtime", symbol->name),
+               "give the C function another name");
+    else if (is_exported_by(c->arena, entries, prefix, symbol->name))
+      add_help(report_error(c->diagnostics, CODE_DUPLICATE_NAME, symbol->loc,
+                            "the symbol `%s` is also that of an entry", symbol->name),
+               "rename the entry, or put something before its symbol, as with `--prefix my_`");
   }
   return c->diagnostics->error_count == errors;
 }
