@@ -68,14 +68,21 @@ static LLVMValueRef shift(const Translator *t, const Op *op, LLVMValueRef x, LLV
   return LLVMBuildSelect(t->builder, fits, shifted, LLVMConstNull(type), "");
 }
 
+// Else LLVM would move operations across a conversion into f16, where they run lane by lane.
+static LLVMValueRef opaque(const Translator *t, LLVMValueRef x) {
+  return call_intrinsic(t, "llvm.arithmetic.fence", OVERLOADS(LLVMTypeOf(x)), LLVM_VALUES(x));
+}
+
 // What is left of CONVERT: to and from integers without saturation, and f16 where the CPU has it.
 static LLVMValueRef convert(const Translator *t, const Op *op, LLVMValueRef x) {
   LLVMBuilderRef b = t->builder;
   Elem from = elem_of(op_arg(op, 0)), to = elem_of(op_result(op));
   LLVMTypeRef type = llvm_type(t, op_result(op)->type);
   LLVMTypeRef half = llvm_lanes_type(LLVMHalfTypeInContext(t->context), lanes_of(op_result(op)));
-  if (from == ELEM_F16) return LLVMBuildFPExt(b, LLVMBuildBitCast(b, x, half, ""), type, "");
-  if (to == ELEM_F16) return LLVMBuildBitCast(b, LLVMBuildFPTrunc(b, x, half, ""), type, "");
+  if (from == ELEM_F16)
+    return opaque(t, LLVMBuildFPExt(b, LLVMBuildBitCast(b, x, half, ""), type, ""));
+  if (to == ELEM_F16)
+    return LLVMBuildBitCast(b, LLVMBuildFPTrunc(b, opaque(t, x), half, ""), type, "");
   if (elem_is_float(from)) return LLVMBuildFPCast(b, x, type, "");
   if (!elem_is_float(to)) return LLVMBuildIntCast2(b, x, type, is_signed(from), "");
   return LLVMBuildCast(b, is_signed(from) ? LLVMSIToFP : LLVMUIToFP, x, type, "");

@@ -92,5 +92,8 @@ Value *expand_float_extreme(const Math *m, OpCode code, Value *x, Value *y) {
   bool swap = is_uniform_constant(y, &known);
   Value *first = swap ? y : x, *second = swap ? x : y;
   Value *picked = code == OP_MIN ? m_quick_min(b, first, second) : m_quick_max(b, first, second);
-  return m_select(b, build_unary(b, OP_ISNAN, first), first, picked);
+  // All ones is a NaN. Of two selects on floats, LLVM would make one, with no `min` or `max`.
+  Value *bits = bits_of(b, picked);
+  return from_bits(b, m_select(b, build_unary(b, OP_ISNAN, first), m_int_like(b, bits, -1), bits),
+                   x);
 }

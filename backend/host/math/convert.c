@@ -62,22 +62,23 @@ static Value *f64_to_odd_f32(Builder *b, Value *x) {
   return from_bits(b, m_binary(b, OP_OR, cut, inexact), nearest);
 }
 
-// Likewise, for a 64-bit integer: one that f64 cannot hold has its low 11 bits folded into the
-// next.
-static Value *integer_to_odd_f64(Builder *b, Value *x) {
-  Value *nearest = build_convert(b, x, ELEM_F64);
-  if (elem_bytes(elem_of(x)) < 8) return nearest;
-  Value *sticky = m_with_int(b, OP_ADD, m_with_int(b, OP_AND, x, 0x7ff), 0x7ff);
-  Value *folded = m_with_int(b, OP_AND, m_binary(b, OP_OR, x, sticky), ~INT64_C(0x7ff));
-  Value *is_exact = with_float(b, OP_LT, build_unary(b, OP_ABS, nearest), 0x1p53);
-  return m_select(b, is_exact, nearest, build_convert(b, folded, ELEM_F64));
+// Likewise, from an integer to the float of its width: one that the float cannot hold has its low
+// bits folded into the next.
+static Value *integer_to_odd_float(Builder *b, Value *x) {
+  Value *nearest = build_convert(b, x, elem_bytes(elem_of(x)) == 8 ? ELEM_F64 : ELEM_F32);
+  int precision = fraction_bits(nearest) + 1;
+  int64_t low = (INT64_C(1) << (8 * elem_bytes(elem_of(x)) - precision)) - 1;
+  Value *sticky = m_with_int(b, OP_ADD, m_with_int(b, OP_AND, x, low), low);
+  Value *folded = m_with_int(b, OP_AND, m_binary(b, OP_OR, x, sticky), ~low);
+  Value *is_exact = with_float(b, OP_LT, build_unary(b, OP_ABS, nearest), ldexp(1, precision));
+  return m_select(b, is_exact, nearest, build_convert(b, folded, elem_of(nearest)));
 }
 
 static Value *narrow(const Math *m, Value *x, Elem to) {
   Builder *b = m->b;
   // An integer that f32 cannot hold is infinite in f16 anyway.
   if (to == ELEM_BF16 && elem_is_integer(elem_of(x)) && elem_bytes(elem_of(x)) >= 4)
-    x = integer_to_odd_f64(b, x);
+    x = integer_to_odd_float(b, x);
   x = elem_of(x) == ELEM_F64 ? f64_to_odd_f32(b, x) : build_convert(b, x, ELEM_F32);
   return to == ELEM_BF16 ? narrow_to_bf16(b, x) : narrow_to_f16(m, x);
 }

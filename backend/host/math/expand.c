@@ -22,18 +22,8 @@ static Value *(*const transcendentals[OP_COUNT])(const Math *m, Value *x) = {
     [OP_ERF] = expand_erf,     [OP_SIN] = expand_sin,   [OP_COS] = expand_cos,
 };
 
-// The expansions are at their best on one register.
-static Value *expand_transcendental(const Math *m, OpCode code, Value *x) {
-  int lanes = lanes_of(x), half = lanes / 2;
-  if (lanes % 2 || lanes * elem_bytes(elem_of(x)) <= m->cpu->vector_bytes)
-    return transcendentals[code](m, x);
-  Value *low = expand_transcendental(m, code, m_lane_range(m->b, x, 0, half));
-  Value *high = expand_transcendental(m, code, m_lane_range(m->b, x, half, half));
-  return m_join(m->b, low, high);
-}
-
 static Value *expand_wide_float_op(const Math *m, OpCode code, int count, Value **args) {
-  if (transcendentals[code]) return expand_transcendental(m, code, args[0]);
+  if (transcendentals[code]) return transcendentals[code](m, args[0]);
   switch (code) {
   case OP_POW: return expand_pow(m, args[0], args[1]);
   case OP_MOD: return expand_float_mod(m, args[0], args[1]);

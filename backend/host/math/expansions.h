@@ -63,6 +63,8 @@ Value *from_bits(Builder *b, Value *bits, const Value *like);
 Value *sign_bit(Builder *b, Value *x);
 Value *flip_sign(Builder *b, Value *x, Value *sign);
 bool has_exponent_ops(const Math *m, const Value *x);
+// SCALE, EXPONENT, MANTISSA or PERMUTE, which LLVM cannot split. `y` is NULL if there is none.
+Value *by_registers(const Math *m, OpCode code, Value *x, Value *y);
 
 // The integer nearest to a product of less than 2^22: as a float, and in the low bits of an
 // integer.

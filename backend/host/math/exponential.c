@@ -21,7 +21,7 @@ static Value *power_of_two(Builder *b, Value *bits, const Value *like) {
 // itself may be out of range.
 static Value *scale(const Math *m, Value *x, Rounded n) {
   Builder *b = m->b;
-  if (has_exponent_ops(m, x)) return m_binary(b, OP_SCALE, x, n.value);
+  if (has_exponent_ops(m, x)) return by_registers(m, OP_SCALE, x, n.value);
   Value *half = m_with_int(b, OP_SHR, n.bits, 1);
   return m_mul(b, m_mul(b, x, power_of_two(b, half, x)),
                power_of_two(b, m_sub(b, n.bits, half), x));
@@ -105,27 +105,29 @@ static Value *erf_in_two_parts(Builder *b, Value *x) {
   return m_select(b, with_float(b, OP_GE, x, 1), high, low);
 }
 
-static Value *erf_coefficient(Builder *b, int power, Value *piece) {
+static Value *erf_coefficient(const Math *m, int power, Value *piece) {
   int64_t bits[ERF_PIECES];
   for (int i = 0; i < ERF_PIECES; i++)
     bits[i] = (int64_t)float_scalar(ELEM_F32, ERF_TABLE[i][power]).bits;
-  return m_permute(b, m_lanes(b, ELEM_F32, ERF_PIECES, bits), piece);
+  return by_registers(m, OP_PERMUTE, m_lanes(m->b, ELEM_F32, ERF_PIECES, bits), piece);
 }
 
 // Half the work, where one instruction looks up a coefficient in a register of 16.
-static Value *erf_by_table(Builder *b, Value *x) {
+static Value *erf_by_table(const Math *m, Value *x) {
+  Builder *b = m->b;
   Rounded piece = round_product(b, x, 1 / ERF_PIECE_WIDTH, 0);
   Value *r = fma_by(b, piece.value, -ERF_PIECE_WIDTH, x);
   int power = COUNT_OF(ERF_TABLE[0]) - 1;
-  Value *sum = erf_coefficient(b, power, piece.bits);
-  while (power--) sum = m_fma(b, sum, r, erf_coefficient(b, power, piece.bits));
+  Value *sum = erf_coefficient(m, power, piece.bits);
+  while (power--) sum = m_fma(b, sum, r, erf_coefficient(m, power, piece.bits));
   return sum;
 }
 
 Value *expand_erf(const Math *m, Value *x) {
   Builder *b = m->b;
   Value *size = at_most(b, build_unary(b, OP_ABS, x), is_f32(x) ? 4 : 6);
-  bool has_table = m->cpu->has_masks && is_f32(x) && lanes_of(x) == ERF_PIECES;
-  return flip_sign(b, has_table ? erf_by_table(b, size) : erf_in_two_parts(b, size),
+  bool has_table =
+      m->cpu->has_masks && is_f32(x) && lanes_of(x) >= ERF_PIECES && has_exponent_ops(m, x);
+  return flip_sign(b, has_table ? erf_by_table(m, size) : erf_in_two_parts(b, size),
                    sign_bit(b, x));
 }

@@ -35,7 +35,20 @@ Value *flip_sign(Builder *b, Value *x, Value *sign) {
 
 bool has_exponent_ops(const Math *m, const Value *x) {
   int bytes = lanes_of(x) * elem_bytes(elem_of(x));
-  return m->cpu->has_exponent_ops && (bytes == 16 || bytes == 32 || bytes == 64);
+  return m->cpu->has_exponent_ops && bytes >= 16 && (bytes & (bytes - 1)) == 0;
+}
+
+Value *by_registers(const Math *m, OpCode code, Value *x, Value *y) {
+  Builder *b = m->b;
+  const Value *sized = y ? y : x;
+  int half = lanes_of(sized) / 2;
+  if (lanes_of(sized) * elem_bytes(elem_of(sized)) <= m->cpu->vector_bytes)
+    return m_op(b, code, x->type, y ? 2 : 1, (Value *[]){x, y});
+  Value *parts[2];
+  for (int i = 0; i < 2; i++)
+    parts[i] = by_registers(m, code, code == OP_PERMUTE ? x : m_lane_range(b, x, i * half, half),
+                            y ? m_lane_range(b, y, i * half, half) : NULL);
+  return m_join(b, parts[0], parts[1]);
 }
 
 Rounded round_product(Builder *b, Value *x, double factor, int bias) {

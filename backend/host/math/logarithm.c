@@ -9,10 +9,10 @@ static Value *is_positive_and_finite(Builder *b, Value *x) {
   return m_binary(b, OP_AND, with_float(b, OP_GT, x, 0), with_float(b, OP_LT, x, INFINITY));
 }
 
-static Decomposed decompose_by_instructions(Builder *b, Value *x) {
-  Value *mantissa = m_op(b, OP_MANTISSA, x->type, VALUES(x));
-  Value *exponent = m_sub(b, m_op(b, OP_EXPONENT, x->type, VALUES(x)),
-                          m_op(b, OP_EXPONENT, x->type, VALUES(mantissa)));
+static Decomposed decompose_by_instructions(const Math *m, Value *x) {
+  Value *mantissa = by_registers(m, OP_MANTISSA, x, NULL);
+  Value *exponent = m_sub(m->b, by_registers(m, OP_EXPONENT, x, NULL),
+                          by_registers(m, OP_EXPONENT, mantissa, NULL));
   return (Decomposed){mantissa, exponent};
 }
 
@@ -36,7 +36,7 @@ static Decomposed decompose_by_bits(Builder *b, Value *x) {
 }
 
 Decomposed decompose(const Math *m, Value *x) {
-  return has_exponent_ops(m, x) ? decompose_by_instructions(m->b, x) : decompose_by_bits(m->b, x);
+  return has_exponent_ops(m, x) ? decompose_by_instructions(m, x) : decompose_by_bits(m->b, x);
 }
 
 static Value *log_of_mantissa(Builder *b, Value *mantissa) {

@@ -109,7 +109,7 @@ typedef struct Variant {
 
 static Variant load_variant(Arena *arena, const Sweep *s, const char *cpu, bool scalar) {
   Module *module = module_for(arena, cpu);
-  int lanes = scalar ? 1 : module->cpu->vector_bytes / elem_bytes(s->elem);
+  int lanes = scalar ? 1 : 2 * module->cpu->vector_bytes / elem_bytes(s->elem);
   const char *name =
       define_application(module, (Application){s->code, s->elem, s->elem, lanes, NULL});
   Jit *jit = load_module(module);

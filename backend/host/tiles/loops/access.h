@@ -1,4 +1,5 @@
 // Reads and writes the first `active` lanes of a vector whose elements lie `stride` bytes apart.
+// The other lanes touch no memory, and read as any value.
 #pragma once
 
 #include "backend/host/tiles/lowering.h"

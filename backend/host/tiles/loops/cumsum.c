@@ -62,6 +62,6 @@ void compute_cumsum(Lowering *l, const Op *op, const Region *target) {
     if (crossing_axis(&f, term_at(&f, pass.target), axis) != NO_AXIS)
       lane_tax[axis] += (int)(2 * f.dims[axis]);
   choose_lanes(&pass, &f, lane_tax);
-  int side_by_side = scan.axis == pass.lane_axis ? 1 : (int)smaller(MAX_SUMS, unroll_for(&f));
+  int side_by_side = scan.axis == pass.lane_axis ? 1 : (int)smaller(MAX_SUMS, unroll_for(&pass));
   sweep(&pass, origin_of(&pass), ~(1U << scan.axis), side_by_side, scan_from, &scan);
 }

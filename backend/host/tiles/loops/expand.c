@@ -130,6 +130,10 @@ static int expand_gather(Expansion *e, const Op *op, const Mapping *mapping) {
   Formula *f = &e->f;
   int axis = (int)op_int(op, 0);
   Region source = tile_in_memory(e->l, op_arg(op, 0));
+  // Nothing uses this term, but the loops prefetch the next block along it.
+  if (source.storage && source.storage->ahead && is_int(source.strides[source.rank - 1], 1) &&
+      op_arg(op, 0)->type == op_result(op)->type)
+    add_memory(f, &source, mapping);
   Value *stride = source.strides[axis];
   source.strides[axis] = m_index(e->l->b, 0);
   int positions = expand(e, op_arg(op, 1), mapping);

@@ -160,9 +160,10 @@ static void write_group(Pass *pass, Points parts, void *context) {
     int64_t picks[MAX_LANES];
     for (int lane = 0; lane < lanes; lane++)
       picks[lane] = (first + lane) % parts.count * lanes + (first + lane) / parts.count;
-    m_write(b, m_element(b, parts.items[0].at[pass->target], elem, m_index(b, first)),
-            m_shuffle(b, all, all, lanes, picks),
-            active_mask(b, lanes, (int)smaller(lanes, elements - first)));
+    Access access = {m_element(b, parts.items[0].at[pass->target], elem, m_index(b, first)),
+                     m_index(b, elem_bytes(elem)), elem, lanes,
+                     (int)smaller(lanes, elements - first)};
+    write_vector(pass->l, access, m_shuffle(b, all, all, lanes, picks));
   }
 }
 

@@ -45,8 +45,14 @@ static bool is_first_of_storage(const Formula *f, int index) {
   return true;
 }
 
-void prefetch_ahead(Pass *pass, Points points) {
+static void request(Pass *pass, Storage *storage, Value *pointer) {
   Builder *b = pass->l->b;
+  m_prefetch(b, m_offset(b, pointer, storage->ahead), 2, false);
+  Request made = {b->block, VEC_LAST(b->block->ops)};
+  VEC_PUSH(pass->l->arena, storage->prefetches->requests, made);
+}
+
+void prefetch_ahead(Pass *pass, Points points) {
   for (int index = 0; index < pass->target && pass->lanes > 1; index++) {
     const Term *term = term_at(pass->f, index);
     Storage *storage = term->storage;
@@ -55,11 +61,10 @@ void prefetch_ahead(Pass *pass, Points points) {
         !is_int(term->strides[pass->lane_axis], bytes) || !is_first_of_storage(pass->f, index) ||
         !takes_over(pass, storage))
       continue;
-    int vectors_in_line = (int)larger(1, CACHE_LINE_BYTES / (bytes * pass->lanes));
-    for (int i = 0; i < points.count; i += vectors_in_line) {
-      m_prefetch(b, m_offset(b, points.items[i].at[index], storage->ahead), 2, false);
-      Request request = {b->block, VEC_LAST(b->block->ops)};
-      VEC_PUSH(pass->l->arena, storage->prefetches->requests, request);
-    }
+    int vector_bytes = bytes * pass->lanes;
+    int vectors_in_line = (int)larger(1, CACHE_LINE_BYTES / vector_bytes);
+    for (int i = 0; i < points.count; i += vectors_in_line)
+      for (int at = 0; at < bytes * points.items[i].active; at += CACHE_LINE_BYTES)
+        request(pass, storage, m_offset_by(pass->l->b, points.items[i].at[index], at));
   }
 }

@@ -83,7 +83,7 @@ static void write_rows(Pass *pass, Points rows, const Reduction *r) {
 static void reduce_at(Pass *outer, Points results, void *context) {
   const Reduction *r = context;
   Builder *b = outer->l->b;
-  int copies = (int)larger(1, unroll_for(outer->f) / results.count);
+  int copies = (int)larger(1, unroll_for(outer) / results.count);
   while (copies > innermost_vectors(outer, r)) copies /= 2;
   Value *partials[MAX_PARTIALS];
   Pass pass = *outer;
@@ -113,11 +113,12 @@ void reduce_formula(Formula f, OpCode combine, unsigned axes, Term target) {
   for (int axis = 0; axis < f.rank; axis++)
     lane_tax[axis] = axes >> axis & 1 ? ACROSS_LANES_COST : 0;
   choose_lanes(&pass, &f, lane_tax);
+  widen_lanes(&pass);
   Reduction r = {combine, axes & long_axes(&f), pass.lanes > 1 && axes >> pass.lane_axis & 1,
                  .neutral = neutral_element(f.l->b, combine, term_at(&f, f.root)->elem)};
   for (int axis = 0; axis < f.rank; axis++)
     if ((long_axes(&f) & ~axes) >> axis & 1) r.row_axis = axis;
-  int side_by_side = 2 * unroll_for(&f);
+  int side_by_side = 2 * unroll_for(&pass);
   if (r.across_lanes)
     side_by_side = innermost_vectors(&pass, &r) > SHORT_ROW_VECTORS
                        ? 1

@@ -14,12 +14,13 @@ typedef struct Sweep {
 } Sweep;
 
 Pass new_pass(Formula *f, Term target) {
-  return (Pass){f->l, f, .target = add_term(f, target), .lane_axis = NO_AXIS, .lanes = 1};
+  return (Pass){f->l,          f, .target = add_term(f, target), .lane_axis = NO_AXIS, .lanes = 1,
+                .registers = 1};
 }
 
 void set_lane_axis(Pass *pass, int axis) {
   pass->lane_axis = axis;
-  pass->lanes = 1;
+  pass->lanes = pass->registers = 1;
   if (axis == NO_AXIS) return;
   int64_t widest = 1;
   VEC_EACH (term, pass->f->terms) {
@@ -28,6 +29,20 @@ void set_lane_axis(Pass *pass, int axis) {
       widest = larger(widest, elem_bytes(ELEM_F32));
   }
   pass->lanes = lanes_for(smaller(pass->l->cpu->vector_bytes / widest, pass->f->dims[axis]));
+}
+
+void widen_lanes(Pass *pass) {
+  enum { CHAINED_WORK = 15 };
+  const Formula *f = pass->f;
+  if (pass->lanes == 1 || formula_work(f) < CHAINED_WORK) return;
+  if (2L * pass->lanes > smaller(MAX_LANES, f->dims[pass->lane_axis])) return;
+  VEC_EACH (term, f->terms) {
+    if (term->kind == TERM_MEMORY &&
+        (term->arg_count || access_cost(term->strides[pass->lane_axis], term->elem, 1) > 1))
+      return;
+  }
+  pass->registers = 2;
+  pass->lanes *= 2;
 }
 
 unsigned long_axes(const Formula *f) {

@@ -11,6 +11,7 @@ typedef struct Pass {
   const Formula *f;
   int target; // the memory term that is written, and never evaluated
   int lane_axis, lanes;
+  int registers; // that one vector of the widest term fills
   // What the loops that are opened from now on carry. Visitors replace the values.
   Value **carried;
   int carried_count;
@@ -35,6 +36,9 @@ typedef void (*Visitor)(Pass *pass, Points points, void *context);
 // Appends the target to the formula. The lanes still have to be chosen.
 Pass new_pass(Formula *f, Term target);
 void set_lane_axis(Pass *pass, int axis);
+// Gives a long formula vectors of two registers. Their chains of dependent instructions are
+// then interleaved, where an unrolled loop would put each too far from the next to overlap.
+void widen_lanes(Pass *pass);
 // The axes that are longer than 1.
 unsigned long_axes(const Formula *f);
 Points origin_of(Pass *pass);

@@ -10,9 +10,10 @@
 
 enum { MAX_UNROLL = 4, UNROLLED_WORK = 100, MAX_TRANSPOSED_WORK = 6, MIN_STREAMED_ROW = 512 };
 
-int unroll_for(const Formula *f) {
-  int unroll = MAX_UNROLL;
-  while (unroll > 1 && unroll * formula_work(f) > UNROLLED_WORK) unroll /= 2;
+int unroll_for(const Pass *pass) {
+  int unroll = MAX_UNROLL / pass->registers;
+  while (unroll > 1 && unroll * pass->registers * formula_work(pass->f) > UNROLLED_WORK)
+    unroll /= 2;
   return unroll;
 }
 
@@ -74,8 +75,9 @@ static void stream_row(Pass *pass, Points points, void *context) {
   Point row = points.items[0];
   int bytes = elem_bytes(term_at(pass->f, pass->target)->elem);
   hoist(pass, points);
+  int64_t aligned_lanes = smaller(pass->lanes, pass->l->cpu->vector_bytes / bytes);
   Value *short_of = build_unary(b, OP_NEG, m_reinterpret(b, row.at[pass->target], ELEM_I64));
-  Value *head = m_with_int(b, OP_AND, m_with_int(b, OP_DIV, short_of, bytes), pass->lanes - 1);
+  Value *head = m_with_int(b, OP_AND, m_with_int(b, OP_DIV, short_of, bytes), aligned_lanes - 1);
   Value *length = m_index(b, pass->f->dims[pass->lane_axis]);
   Value *tail = m_with_int(b, OP_AND, m_sub(b, length, head), pass->lanes - 1);
   write_row_end(pass, row, head, true);
@@ -105,7 +107,7 @@ static void write_pass(Pass *pass) {
     pass->l->has_streamed = true;
     open_else(b, &choice, 0, NULL);
   }
-  sweep(pass, origin_of(pass), ~0U, unroll_for(pass->f), write_points, NULL);
+  sweep(pass, origin_of(pass), ~0U, unroll_for(pass), write_points, NULL);
   if (streams) close_loop(b, &choice);
 }
 
@@ -146,8 +148,10 @@ void write_formula(Formula f, const Region *region) {
     write_interleaved(&pass, between);
   else if (across != NO_AXIS)
     write_across(&pass, &f, across);
-  else
+  else {
+    widen_lanes(&pass);
     write_pass(&pass);
+  }
 }
 
 Region write_to_buffer(Formula f) {

@@ -1,7 +1,7 @@
 // Writes a formula's elements to memory.
 #pragma once
 
-#include "backend/host/tiles/loops/formula.h"
+#include "backend/host/tiles/loops/sweep.h"
 
 // The formula is used up. It may read the target: all of it is read before any is changed.
 void write_formula(Formula f, const Region *target);
@@ -9,5 +9,5 @@ void write_formula(Formula f, const Region *target);
 Region write_to_buffer(Formula f);
 // Whether the formula just reads the target, so that writing it changes nothing.
 bool is_there_already(const Formula *f, const Region *target);
-// How many vectors of it are best computed side by side.
-int unroll_for(const Formula *f);
+// How many vectors are best computed side by side.
+int unroll_for(const Pass *pass);
