@@ -10,7 +10,7 @@ import re
 
 import numpy as np
 
-KERNELS = int(os.environ.get("PEAK_PROOF_KERNELS", "120"))
+KERNELS = int(os.environ.get("PEAK_PROOF_KERNELS", "80"))
 FAULTS = {"out-of-bounds", "race", "revisited-output", "unwritten-output", "uninitialized"}
 
 

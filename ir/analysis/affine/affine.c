@@ -7,6 +7,8 @@
 #include <isl/options.h>
 #include <isl/space.h>
 
+enum { MAX_PIECES = 64, MAX_DIVISIONS = 6 };
+
 static Value *plain_index(Affine *a, int64_t number) {
   static const Type index_type = {.kind = TYPE_SCALAR, .elem = ELEM_I64};
   Value *value = NEW(a->arena, Value);
@@ -55,6 +57,32 @@ void affine_allow(Affine *a, unsigned long operations) {
   isl_ctx_reset_error(a->ctx);
   isl_ctx_reset_operations(a->ctx);
   isl_ctx_set_max_operations(a->ctx, operations);
+}
+
+static isl_stat has_few_divisions(isl_basic_set *piece, void *unused) {
+  (void)unused;
+  int divisions = isl_basic_set_dim(piece, isl_dim_div);
+  isl_basic_set_free(piece);
+  return divisions <= MAX_DIVISIONS ? isl_stat_ok : isl_stat_error;
+}
+
+static bool is_tractable(isl_set *set) {
+  return set && isl_set_dim(set, isl_dim_param) <= MAX_VARIABLES &&
+         isl_set_n_basic_set(set) <= MAX_PIECES &&
+         isl_set_foreach_basic_set(set, has_few_divisions, NULL) == isl_stat_ok;
+}
+
+isl_set *tractable_set(isl_set *set) { return is_tractable(set) ? set : isl_set_free(set); }
+
+static isl_bool is_tractable_piece(isl_set *domain, isl_aff *piece, void *unused) {
+  (void)unused;
+  return isl_bool_ok(isl_aff_dim(piece, isl_dim_div) <= MAX_DIVISIONS && is_tractable(domain));
+}
+
+isl_pw_aff *tractable_value(isl_pw_aff *value) {
+  bool fits = value && isl_pw_aff_n_piece(value) <= MAX_PIECES &&
+              isl_pw_aff_every_piece(value, is_tractable_piece, NULL) == isl_bool_true;
+  return fits ? value : isl_pw_aff_free(value);
 }
 
 bool known_int(const Value *value, int64_t *result) {

@@ -30,6 +30,12 @@ void close_affine(Affine *a);
 // million take about 50 ms.
 void affine_allow(Affine *a, unsigned long operations);
 
+// That allowance counts operations, each of which slows down with the variables and divisions in
+// play. So these give NULL for what has too many of them, or too many pieces.
+enum { MAX_VARIABLES = 24 };
+isl_set *tractable_set(isl_set *set);
+isl_pw_aff *tractable_value(isl_pw_aff *value);
+
 // An integer; a bool is 0 or 1. Of a tile, the element at the `affine_coordinate`s.
 isl_pw_aff *affine_value(Affine *a, const Value *value);
 // Where a bool is true, as a set of parameters.
@@ -54,8 +60,8 @@ isl_set *affine_rename(isl_set *set, isl_id *from, isl_id *to);
 
 // A product of sizes is a variable that knows nothing of its factors. These tie them together: the
 // first holds in every call, and the second only in real calls, though not in all.
-isl_set *products_grow(Affine *a);
-isl_set *some_true_products(Affine *a);
+isl_set *products_grow(Affine *a, ValueList products);
+isl_set *some_true_products(Affine *a, ValueList products);
 
 // Whether it is an integer or bool constant that fits.
 bool known_int(const Value *value, int64_t *result);

@@ -52,9 +52,9 @@ void declare_product(Affine *a, const Op *op) {
   VEC_PUSH(a->arena, a->products, op_result(op));
 }
 
-isl_set *products_grow(Affine *a) {
+isl_set *products_grow(Affine *a, ValueList products) {
   isl_set *all = affine_everywhere(a);
-  VEC_EACH (product, a->products) {
+  VEC_EACH (product, products) {
     isl_pw_aff *x = affine_value(a, op_arg((*product)->op, 0));
     isl_pw_aff *y = affine_value(a, op_arg((*product)->op, 1));
     isl_set *empty = isl_set_union(isl_pw_aff_zero_set(isl_pw_aff_copy(x)),
@@ -66,9 +66,9 @@ isl_set *products_grow(Affine *a) {
   return all;
 }
 
-isl_set *some_true_products(Affine *a) {
+isl_set *some_true_products(Affine *a, ValueList products) {
   isl_set *all = affine_everywhere(a);
-  VEC_EACH (product, a->products) {
+  VEC_EACH (product, products) {
     isl_set *some = affine_nowhere(a);
     for (int x = 1; x <= LARGEST_TRIED_FACTOR; x++) {
       isl_set *fixed =

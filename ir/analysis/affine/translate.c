@@ -2,10 +2,7 @@
 #include "ir/analysis/affine/terms.h"
 #include "ir/analysis/affine/tiles.h"
 
-enum {
-  MAX_PIECES = 64,  // of one value; past it, nothing built on the value would finish
-  MAX_BIT_RUNS = 3, // of ones in a mask: each takes two divisions
-};
+enum { MAX_BIT_RUNS = 3 }; // of ones in a mask: each takes two divisions
 
 static isl_val *number(Affine *a, int64_t value) { return isl_val_int_from_si(a->ctx, value); }
 
@@ -164,7 +161,7 @@ static isl_pw_aff *translate_integer(Affine *a, const Value *value) {
   if (wrapping == WRAPS_UNKNOWN) return isl_pw_aff_free(result);
   if (wrapping == WRAPS_MAYBE) result = wrapped(a, result, value->type->elem);
   if (isl_pw_aff_n_piece(result) > 1) result = isl_pw_aff_coalesce(result);
-  return isl_pw_aff_n_piece(result) > MAX_PIECES ? isl_pw_aff_free(result) : result;
+  return tractable_value(result);
 }
 
 static isl_set *either(Affine *a, const Value *condition, const Value *x, const Value *y) {
@@ -211,9 +208,7 @@ static const Term *translated(Affine *a, const Value *value) {
     term->value = affine_parameter(affine_id(a, value));
     if (elem == ELEM_BOOL) term->condition = isl_pw_aff_pos_set(isl_pw_aff_copy(term->value));
   } else if (value->op && elem == ELEM_BOOL) {
-    term->condition = isl_set_coalesce(translate_bool(a, value));
-    if (isl_set_n_basic_set(term->condition) > MAX_PIECES)
-      term->condition = isl_set_free(term->condition);
+    term->condition = tractable_set(isl_set_coalesce(translate_bool(a, value)));
   } else if (value->op && elem_is_integer(elem)) {
     term->value = translate_integer(a, value);
   }

@@ -83,26 +83,44 @@ typedef struct Reach {
   isl_set *within; // the coordinates that they range over
 } Reach;
 
-static const char *reach_text(Prover *p, const Finding *finding, const Reach *reach) {
-  int64_t start = example_value(finding, isl_pw_aff_copy(reach->start));
-  int64_t end = reach->end ? example_value(finding, isl_pw_aff_copy(reach->end)) : start + 1;
-  if (end - 1 == start) return arena_printf(p->arena, "position %" PRId64 " is", start);
-  return arena_printf(p->arena, "the range %" PRId64 ":%" PRId64 " reaches", start, end);
+// Whether a `where` picks what the operation gives, as if that could keep it from being evaluated.
+static bool feeds_a_where(const Prover *p, const Op *op) {
+  VEC_EACH (site, p->sites)
+    for (int side = 1; site->op->code == OP_SELECT && side <= 2; side++) {
+      const Op *from = op_arg(site->op, side)->op;
+      while (from && (from->code == OP_BROADCAST || from->code == OP_LOAD))
+        from = op_arg(from, 0)->op;
+      if (from == op) return true;
+    }
+  return false;
+}
+
+static const char *reach_help(Prover *p, const Op *op, int64_t start, bool is_range) {
+  const char *reason = feeds_a_where(p, op) ? "`where` evaluates both sides"
+                       : start < 0          ? "a negative position does not count from the end"
+                       : is_range           ? "ranges are not clipped"
+                                            : "the last position is the length less 1";
+  return arena_printf(p->arena, "%s: %sclamp the index with `%s`", reason,
+                      op->code == OP_GATHER ? "" : "guard this with an `if`, or ",
+                      start < 0 ? "max" : "min");
 }
 
 static void report_reach(Prover *p, const Site *site, const Reach *reach, Finding *finding) {
+  int64_t start = example_value(finding, isl_pw_aff_copy(reach->start));
+  int64_t end = reach->end ? example_value(finding, isl_pw_aff_copy(reach->end)) : start + 1;
+  bool is_range = (uint64_t)end - (uint64_t)start != 1;
+  const char *picked =
+      is_range ? arena_printf(p->arena, "the range %" PRId64 ":%" PRId64 " reaches", start, end)
+               : arena_printf(p->arena, "position %" PRId64 " is", start);
   const Value *base = op_arg(site->op, 0);
   const char *name = view_root((Value *)base)->name;
-  const char *what = arena_printf(
-      p->arena, "%s outside axis %d%s of %s%s", reach_text(p, finding, reach), reach->axis,
-      length_text(p, finding, base, reach->axis),
-      name ? arena_printf(p->arena, "`%s`", name) : "the tile", at_step(p, finding, site->scope));
-  const char *help =
-      "ranges are not clipped: guard this with an `if`, or clamp the index with `min`";
-  if (example_value(finding, isl_pw_aff_copy(reach->start)) < 0)
-    help = "a negative position does not count from the end: guard this with an `if`, or clamp the "
-           "index with `max`";
-  report_fault(p, finding, (Fault){CODE_OUT_OF_BOUNDS, site->op->loc, base, what, help});
+  const char *what = arena_printf(p->arena, "%s outside axis %d%s of %s%s", picked, reach->axis,
+                                  length_text(p, finding, base, reach->axis),
+                                  name ? arena_printf(p->arena, "`%s`", name) : "the tile",
+                                  at_step(p, finding, site->scope));
+  report_fault(p, finding,
+               (Fault){CODE_OUT_OF_BOUNDS, site->op->loc, base, what,
+                       reach_help(p, site->op, start, is_range)});
 }
 
 // Consumes the reach. True when it is at fault.

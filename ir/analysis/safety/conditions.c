@@ -7,6 +7,8 @@
 #include <isl/ast_build.h>
 #include <isl/id.h>
 
+enum { MAX_DEPTH = 10 }; // of an expression that is put into words
+
 typedef struct Operator {
   enum isl_ast_expr_op_type type;
   OpCode code;
@@ -26,7 +28,7 @@ static const Operator OPERATORS[] = {
     {isl_ast_expr_op_pdiv_q, OP_DIV, "/", 5},    {isl_ast_expr_op_pdiv_r, OP_MOD, "%", 5},
     {isl_ast_expr_op_zdiv_r, OP_MOD, "%", 5},    {isl_ast_expr_op_minus, OP_NEG, "-", 6},
     {isl_ast_expr_op_min, OP_MIN, "min", 0},     {isl_ast_expr_op_max, OP_MAX, "max", 0},
-    {isl_ast_expr_op_error, OP_CDIV, "cdiv", 0}, // only in a product of sizes
+    {isl_ast_expr_op_error, OP_CDIV, "cdiv", 0}, // which isl does not have
 };
 
 // A leaf has no operator.
@@ -41,16 +43,18 @@ static Condition *new_condition(Prover *p, Condition contents) {
   return arena_copy(p->arena, &contents, 1, sizeof contents);
 }
 
-// A size, or the arithmetic on sizes that makes up a product.
-static Condition *read_value(Prover *p, const Value *value) {
+// NULL unless it is arithmetic on sizes.
+static Condition *read_value(Prover *p, const Value *value, int depth) {
   if (is_constant(value)) return new_condition(p, (Condition){.number = constant_int(value)});
   VEC_EACH (size, p->f->sizes)
     if (size->value == value) return new_condition(p, (Condition){.size = size});
+  if (!depth || !value->op || value->op->args.count != 2) return NULL;
   const Operator *op = OPERATORS;
-  while (op->code != value->op->code) op++;
-  return new_condition(p, (Condition){.op = op,
-                                      .left = read_value(p, op_arg(value->op, 0)),
-                                      .right = read_value(p, op_arg(value->op, 1))});
+  while (op->code != value->op->code)
+    if (++op == OPERATORS + COUNT_OF(OPERATORS)) return NULL;
+  Condition *left = read_value(p, op_arg(value->op, 0), depth - 1);
+  Condition *right = left ? read_value(p, op_arg(value->op, 1), depth - 1) : NULL;
+  return right ? new_condition(p, (Condition){.op = op, .left = left, .right = right}) : NULL;
 }
 
 static Condition *read_expression(Prover *p, isl_ast_expr *expression);
@@ -76,7 +80,7 @@ static Condition *read_expression(Prover *p, isl_ast_expr *expression) {
     condition = read_operation(p, expression);
   } else if (isl_ast_expr_get_type(expression) == isl_ast_expr_id) {
     isl_id *id = isl_ast_expr_id_get_id(expression);
-    if (id) condition = read_value(p, isl_id_get_user(id));
+    if (id) condition = read_value(p, isl_id_get_user(id), MAX_DEPTH);
     isl_id_free(id);
   } else if (affine_int(isl_ast_expr_int_get_val(expression), &number)) {
     condition = new_condition(p, (Condition){.number = number});
@@ -85,16 +89,9 @@ static Condition *read_expression(Prover *p, isl_ast_expr *expression) {
   return condition;
 }
 
-static isl_set *valid_sizes(Prover *p) {
-  isl_set *valid = isl_set_copy(p->valid);
-  VEC_EACH (param, p->f->params)
-    valid = isl_set_project_out_param_id(valid, affine_id(p->a, param->value));
-  return valid;
-}
-
 // NULL too when it is a constant.
-static Condition *condition_of(Prover *p, isl_set *sizes) {
-  isl_set *valid = isl_set_align_params(valid_sizes(p), isl_set_get_space(sizes));
+static Condition *condition_of(Prover *p, const Calls *calls, isl_set *sizes) {
+  isl_set *valid = isl_set_align_params(valid_sizes(p, calls), isl_set_get_space(sizes));
   sizes = isl_set_align_params(sizes, isl_set_get_space(valid));
   isl_ast_build *build = isl_ast_build_from_context(valid);
   Condition *condition = read_expression(p, isl_ast_build_expr_from_set(build, sizes));
@@ -123,45 +120,18 @@ static void put_condition(Text *text, const Condition *condition, int binding) {
 }
 
 static const char *condition_text(Prover *p, const Condition *condition) {
+  if (!condition) return NULL;
   Text text = {.arena = p->arena};
   put_condition(&text, condition, 0);
   return text_string(&text);
 }
 
-// What the sizes come to once all are large, if that is a part of them: `M % 128 == 0` reads better
-// than the exact `M <= 127 || M % 128 == 0`.
-static isl_set *pattern_of_large_sizes(Prover *p, isl_set *sizes) {
-  isl_set *large = valid_sizes(p);
-  VEC_EACH (size, p->f->sizes)
-    if (!is_constant(size->value))
-      large = isl_set_intersect(large, isl_pw_aff_ge_set(affine_value(p->a, size->value),
-                                                         affine_constant(p->a, INT64_MAX)));
-  VEC_EACH (product, p->a->products)
-    large = isl_set_intersect(
-        large, isl_pw_aff_ge_set(affine_value(p->a, *product), affine_constant(p->a, INT64_MAX)));
-  isl_set *pattern = isl_set_gist(isl_set_copy(sizes), large);
-  pattern = unless_empty(isl_set_intersect(pattern, valid_sizes(p)));
-  return isl_set_is_subset(pattern, sizes) == isl_bool_true ? pattern : isl_set_free(pattern);
+const char *sizes_text(Prover *p, const Calls *calls, isl_set *sizes) {
+  return condition_text(p, condition_of(p, calls, sizes));
 }
 
-// A `require` that leaves only empty arrays is no advice.
-static bool allows_real_work(Prover *p, isl_set *sizes) {
-  isl_set *filled = isl_set_copy(sizes);
-  VEC_EACH (size, p->f->sizes)
-    if (!is_constant(size->value))
-      filled = isl_set_intersect(filled, isl_pw_aff_pos_set(affine_value(p->a, size->value)));
-  filled = unless_empty(filled);
-  bool allows = filled != NULL;
-  isl_set_free(filled);
-  return allows;
-}
-
-const char *suggest_require(Prover *p, isl_set *sizes) {
-  if (!allows_real_work(p, sizes)) return NULL;
-  isl_set *pattern = pattern_of_large_sizes(p, sizes);
-  const Condition *condition = pattern ? condition_of(p, pattern) : NULL;
-  if (!condition) condition = condition_of(p, isl_set_copy(sizes));
-  return condition ? condition_text(p, condition) : NULL;
+const char *size_expression_text(Prover *p, const Value *value) {
+  return condition_text(p, read_value(p, value, MAX_DEPTH));
 }
 
 static Value *build_condition(Builder *b, const Condition *condition) {
@@ -180,8 +150,8 @@ static Function *with_own_header(Compiler *c, const Function *f) {
   return copy;
 }
 
-void guard_sizes(Prover *p, isl_set *sizes, const Fault *fault) {
-  const Condition *condition = condition_of(p, isl_set_copy(sizes));
+void guard_sizes(Prover *p, const Finding *finding, const Fault *fault) {
+  const Condition *condition = condition_of(p, &finding->calls, isl_set_copy(finding->good));
   if (!condition) return;
   if (!p->guarded) p->guarded = with_own_header(p->c, p->f);
   Builder b = {.c = p->c, .f = p->guarded, .block = p->guarded->header, .loc = fault->loc};

@@ -24,19 +24,20 @@ static isl_set *at_some_step(Prover *p, Scope *scope, isl_set *places) {
   return isl_set_coalesce(places);
 }
 
-// A last block that is only partly inside the array is what `/` in a grid's length loses.
 static const char *unvisited_help(Prover *p, const Finding *finding, const Window *window) {
+  const char *blocks = "every block";
   for (int axis = 0; axis < window->source->type->rank; axis++) {
-    int64_t length = example_value(finding, affine_length(p->a, window->source, axis));
-    int64_t block = window->block[axis], index = example_value(finding, place_along(p, axis));
-    if (index == 0 || length % block == 0 || index != length / block) continue;
-    const Value *dim = window->source->dims[axis];
-    const char *name = is_constant(dim) ? arena_printf(p->arena, "%" PRId64, length) : dim->name;
-    return arena_printf(p->arena, "round the grid's length up, with `cdiv(%s, %" PRId64 ")`",
-                        name ? name : "...", block);
+    const char *dim = size_expression_text(p, window->source->dims[axis]);
+    int64_t block = window->block[axis];
+    if (!dim || block == 1 || !example_value(finding, place_along(p, axis))) continue;
+    blocks =
+        arena_printf(p->arena, "all `cdiv(%s, %" PRId64 ")` blocks along axis %d (`/` rounds down)",
+                     dim, block, axis);
   }
-  return "make the grid and the map reach every block, or declare the operand `inout` to keep the "
-         "other blocks' data";
+  return arena_printf(
+      p->arena,
+      "make the grid and the map reach %s, or declare the operand `inout` to keep the rest",
+      blocks);
 }
 
 static void check_blocks(Prover *p, const Site *step, const Window *window) {

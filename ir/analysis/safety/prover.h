@@ -60,9 +60,11 @@ typedef struct Prover {
   Function *guarded; // `f` with more REQUIREs; NULL until there is one
   VEC(Site) sites;
   VEC(Scope *) scopes;
-  Root *roots;    // by value id
-  isl_set *valid; // the sizes and params that meet each affine REQUIRE
-  bool has_other_requires;
+  Root *roots;   // by value id
+  Map arguments; // the sizes, their products and the integer params
+  VEC(struct Premise *) premises;
+  bool calls_unknown; // the REQUIREs were too much for isl
+  int round;          // counts the searches of the premises
   Map reported;
   int questions; // left to the proof under way
 } Prover;
@@ -81,19 +83,39 @@ isl_set *has_steps(Prover *p);
 // Removes the indices of the scopes from `inner` out to, but not including, `outer`.
 isl_set *for_some_index(Prover *p, isl_set *set, const Scope *inner, const Scope *outer);
 
+// calls.c
+
+// The calls that a function takes, as far as they bear on one fault.
+typedef struct Calls {
+  isl_set *valid; // the values of these variables that meet each affine REQUIRE
+  ValueList sizes, products, params;
+  bool is_exact; // there is no other REQUIRE on them
+} Calls;
+
+typedef struct Finding Finding;
+
+void find_valid_calls(Prover *p);
+void free_valid_calls(Prover *p);
+Calls calls_around(Prover *p, isl_set *fault);
+isl_set *valid_sizes(Prover *p, const Calls *calls);
+// Removes all variables but the sizes and their products, and perhaps the params.
+isl_set *only_arguments(Prover *p, isl_set *set, bool params_too);
+// A REQUIRE that isl cannot read may rule out every faulty call, so an example must pass them all.
+bool example_is_a_valid_call(Prover *p, const Finding *finding);
+
 // verdict.c
 
 typedef enum Certainty { FAULT_UNPROVED, FAULT_SOME_SIZES, FAULT_CERTAIN } Certainty;
 
-typedef struct Finding {
+struct Finding {
   Certainty certainty;
+  Calls calls;
   isl_set *good, *bad; // sizes
   isl_set *example;    // one point of the fault
-} Finding;
+};
 
 // Starts a question to isl. False when the proof has used up its share of work.
 bool ask(Prover *p);
-void find_valid_calls(Prover *p);
 // Consumes the fault. A finding holds sets until it is reported or freed.
 Finding judge(Prover *p, isl_set *fault);
 void free_finding(Finding *finding);
@@ -135,11 +157,18 @@ isl_set *unless_warned(Prover *p, isl_set *fault, const Value *view);
 
 // conditions.c
 
-// The sizes as a condition in Peak that a `require` could state, perhaps a stricter and simpler
-// one. NULL when there is none. Does not consume them.
-const char *suggest_require(Prover *p, isl_set *sizes);
-// Appends a REQUIRE that the sizes are among these to the header of `p->guarded`.
-void guard_sizes(Prover *p, isl_set *sizes, const Fault *fault);
+// These give source text, or NULL when there is none. The first consumes the sizes.
+const char *sizes_text(Prover *p, const Calls *calls, isl_set *sizes);
+const char *size_expression_text(Prover *p, const Value *value);
+// Appends a REQUIRE that the sizes are good ones to the header of `p->guarded`.
+void guard_sizes(Prover *p, const Finding *finding, const Fault *fault);
+
+// advice.c
+
+// A condition in Peak that lets only good sizes through; NULL when that leaves only empty arrays.
+// The first is exact for large sizes, and the second gives that up to be simple.
+const char *natural_require(Prover *p, const Finding *finding);
+const char *suggest_require(Prover *p, const Finding *finding);
 
 // windows.c
 

@@ -52,9 +52,10 @@ const char *position_text(Prover *p, const Finding *finding, Position position) 
 
 static const char *when_sizes(Prover *p, const Finding *finding) {
   Text text = {.arena = p->arena};
-  VEC_EACH (size, p->f->sizes)
-    if (!is_constant(size->value))
-      put_index(&text, finding, size->name, affine_id(p->a, size->value));
+  VEC_EACH (size, finding->calls.sizes)
+    put_index(&text, finding, (*size)->name, affine_id(p->a, *size));
+  VEC_EACH (param, finding->calls.params)
+    put_index(&text, finding, (*param)->name, affine_id(p->a, *param));
   return text.length ? arena_printf(p->arena, ", when %s", text_string(&text)) : "";
 }
 
@@ -83,8 +84,7 @@ static Diagnostic *report_certain(Prover *p, const Finding *finding, const Fault
   if (!is_first_report(p, fault)) return NULL;
   Diagnostic *error = report_error(p->c->diagnostics, fault->code, fault->loc, "%s%s", fault->what,
                                    when_sizes(p, finding));
-  const char *condition =
-      fault->code == CODE_OUT_OF_BOUNDS ? suggest_require(p, finding->good) : NULL;
+  const char *condition = fault->code == CODE_OUT_OF_BOUNDS ? natural_require(p, finding) : NULL;
   if (condition && !strpbrk(condition, "/%|&")) // only a plain bound is likely to be meant
     add_help(error, "%s; or rule out such sizes with `require %s;`", fault->help, condition);
   else
@@ -93,9 +93,9 @@ static Diagnostic *report_certain(Prover *p, const Finding *finding, const Fault
 }
 
 static Diagnostic *report_some_sizes(Prover *p, const Finding *finding, const Fault *fault) {
-  const char *condition = suggest_require(p, finding->good);
+  const char *condition = suggest_require(p, finding);
   if (!condition) return NULL;
-  guard_sizes(p, finding->good, fault);
+  guard_sizes(p, finding, fault);
   Root *root = root_of(p, fault->view);
   root->warned_for = union_of_known(root->warned_for, isl_set_copy(finding->bad));
   Diagnostic *warning = report_warning(p->c->diagnostics, CODE_SOME_SIZES, fault->loc,

@@ -17,7 +17,7 @@ static Function *prove_body(Compiler *c, Function *f) {
   p.a = open_affine(&arena, f);
   p.roots = NEW_ARRAY(&arena, Root, f->value_count);
   list_sites(&p);
-  ask(&p);
+  p.questions = QUESTIONS_A_PROOF;
   find_valid_calls(&p);
   void (*const proofs[])(Prover *) = {prove_bounds, prove_visits, prove_defined, prove_covered};
   for (int i = 0; i < COUNT_OF(proofs); i++) {
@@ -25,7 +25,7 @@ static Function *prove_body(Compiler *c, Function *f) {
     proofs[i](&p);
   }
   for (int id = 0; id < f->value_count; id++) isl_set_free(p.roots[id].warned_for);
-  isl_set_free(p.valid);
+  free_valid_calls(&p);
   free_scopes(&p);
   close_affine(p.a);
   arena_free(&arena);

@@ -186,11 +186,15 @@ static isl_set *own_may(Prover *p, const Scope *scope) {
   return from ? isl_pw_aff_le_set(from, affine_value(p->a, scope->value)) : affine_everywhere(p->a);
 }
 
+static isl_set *narrowed(isl_set *outer, isl_set *own) {
+  return tractable_set(isl_set_coalesce(isl_set_intersect(outer, own)));
+}
+
 isl_set *must_run(Prover *p, Scope *scope) {
   if (!scope) return affine_everywhere(p->a);
   if (!scope->has_must) {
     isl_set *outer = must_run(p, scope->parent);
-    scope->must = outer ? isl_set_coalesce(isl_set_intersect(outer, own_must(p, scope))) : NULL;
+    scope->must = outer ? narrowed(outer, own_must(p, scope)) : NULL;
     scope->has_must = true;
   }
   return isl_set_copy(scope->must);
@@ -200,7 +204,7 @@ isl_set *may_run(Prover *p, Scope *scope) {
   if (!scope) return affine_everywhere(p->a);
   if (!scope->has_may) {
     isl_set *outer = may_run(p, scope->parent);
-    scope->may = outer ? isl_set_coalesce(isl_set_intersect(outer, own_may(p, scope))) : NULL;
+    scope->may = outer ? narrowed(outer, own_may(p, scope)) : NULL;
     scope->has_may = true;
   }
   return isl_set_copy(scope->may);

@@ -3,8 +3,6 @@
 // example.
 #include "ir/analysis/safety/prover.h"
 
-#include "ir/eval/bindings.h"
-
 #include <isl/id.h>
 #include <isl/point.h>
 #include <isl/space.h>
@@ -37,49 +35,6 @@ static bool is_empty(isl_set *set) {
   return empty;
 }
 
-static void narrow_calls(Prover *p, isl_set *condition) {
-  if (condition)
-    p->valid = isl_set_intersect(p->valid, condition);
-  else
-    p->has_other_requires = true;
-}
-
-void find_valid_calls(Prover *p) {
-  Affine *a = p->a;
-  p->valid = affine_everywhere(a);
-  VEC_EACH (size, p->f->sizes) narrow_calls(p, affine_range(a, size->value));
-  VEC_EACH (product, a->products) narrow_calls(p, isl_pw_aff_nonneg_set(affine_value(a, *product)));
-  VEC_EACH (param, p->f->params)
-    if (!elem_is_float(param->value->type->elem)) narrow_calls(p, affine_range(a, param->value));
-  VEC_EACH (op, p->f->header->ops)
-    if ((*op)->code == OP_REQUIRE) narrow_calls(p, affine_condition(a, op_arg(*op, 0)));
-  VEC_EACH (operand, p->f->operands)
-    for (int axis = 0; axis < operand->value->type->rank; axis++)
-      if (operand->value->type->dims[axis] == DYNAMIC)
-        narrow_calls(p, isl_pw_aff_nonneg_set(affine_length(a, operand->value, axis)));
-  p->valid = isl_set_coalesce(p->valid);
-}
-
-static bool is_argument(const Prover *p, const Value *value, bool params_too) {
-  VEC_EACH (size, p->f->sizes)
-    if (size->value == value) return true;
-  VEC_EACH (product, p->a->products)
-    if (*product == value) return true;
-  VEC_EACH (param, p->f->params)
-    if (param->value == value) return params_too;
-  return false;
-}
-
-static isl_set *only_arguments(Prover *p, isl_set *set, bool params_too) {
-  for (int i = isl_set_dim(set, isl_dim_param) - 1; set && i >= 0; i--) {
-    isl_id *id = isl_set_get_dim_id(set, isl_dim_param, i);
-    if (!is_argument(p, isl_id_get_user(id), params_too))
-      set = isl_set_project_out(set, isl_dim_param, i, 1);
-    isl_id_free(id);
-  }
-  return isl_set_coalesce(set);
-}
-
 static isl_set *at_least(Prover *p, const Value *variable, isl_val *bound) {
   return isl_pw_aff_ge_set(affine_value(p->a, variable),
                            isl_pw_aff_val_on_domain(affine_everywhere(p->a), bound));
@@ -88,21 +43,22 @@ static isl_set *at_least(Prover *p, const Value *variable, isl_val *bound) {
 // Whether the bad sizes are all those past some point: no good ones are as large as a bad one. A
 // size that the REQUIREs let grow without end is taken far out, and not compared.
 static bool holds_past_a_bound(Prover *p, const Finding *finding) {
-  isl_set *good = isl_set_intersect(isl_set_copy(finding->good), products_grow(p->a));
-  isl_set *bad = isl_set_intersect(isl_set_copy(finding->bad), products_grow(p->a));
+  isl_set *good =
+      isl_set_intersect(isl_set_copy(finding->good), products_grow(p->a, finding->calls.products));
+  isl_set *bad =
+      isl_set_intersect(isl_set_copy(finding->bad), products_grow(p->a, finding->calls.products));
   ValueList bounded = {0};
-  VEC_EACH (size, p->f->sizes) {
-    if (is_constant(size->value)) continue;
-    isl_set *far = at_least(p, size->value, isl_val_2exp(isl_val_int_from_si(p->a->ctx, FAR_BITS)));
-    if (is_empty(isl_set_intersect(isl_set_copy(p->valid), isl_set_copy(far)))) {
-      VEC_PUSH(p->arena, bounded, size->value);
+  VEC_EACH (size, finding->calls.sizes) {
+    isl_set *far = at_least(p, *size, isl_val_2exp(isl_val_int_from_si(p->a->ctx, FAR_BITS)));
+    if (is_empty(isl_set_intersect(isl_set_copy(finding->calls.valid), isl_set_copy(far)))) {
+      VEC_PUSH(p->arena, bounded, *size);
       isl_set_free(far);
       continue;
     }
     good = isl_set_intersect(good, isl_set_copy(far));
-    bad = isl_set_project_out_param_id(isl_set_intersect(bad, far), affine_id(p->a, size->value));
+    bad = isl_set_project_out_param_id(isl_set_intersect(bad, far), affine_id(p->a, *size));
   }
-  VEC_EACH (product, p->a->products)
+  VEC_EACH (product, finding->calls.products)
     bad = isl_set_project_out_param_id(bad, affine_id(p->a, *product));
   bad = unless_empty(bad);
   VEC_EACH (size, bounded) {
@@ -133,22 +89,19 @@ static isl_space *with_indices(Prover *p, isl_space *space, isl_set *fault, Mome
 }
 
 // Orders the variables: sizes and params, the indices of each moment, then positions.
-static isl_set *by_importance(Prover *p, isl_set *fault) {
-  isl_space *space = isl_set_get_space(p->valid);
+static isl_set *by_importance(Prover *p, const Calls *calls, isl_set *fault) {
+  isl_space *space = isl_set_get_space(calls->valid);
   for (Moment moment = MOMENT_FIRST; moment <= MOMENT_THIRD; moment++)
     space = with_indices(p, space, fault, moment);
   return isl_set_align_params(fault, space);
 }
 
 // The first point of a fault: the smallest sizes that are not 0, then the earliest steps.
-static isl_set *first_point(Prover *p, isl_set *fault) {
-  VEC_EACH (size, p->f->sizes)
-    if (!is_constant(size->value))
-      fault = prefer(fault, at_least(p, size->value, isl_val_one(p->a->ctx)));
-  VEC_EACH (param, p->f->params)
-    if (!elem_is_float(param->value->type->elem))
-      fault = prefer(fault, at_least(p, param->value, isl_val_zero(p->a->ctx)));
-  fault = by_importance(p, fault);
+static isl_set *first_point(Prover *p, const Calls *calls, isl_set *fault) {
+  VEC_EACH (size, calls->sizes) fault = prefer(fault, at_least(p, *size, isl_val_one(p->a->ctx)));
+  VEC_EACH (param, calls->params)
+    fault = prefer(fault, at_least(p, *param, isl_val_zero(p->a->ctx)));
+  fault = by_importance(p, calls, fault);
   int count = isl_set_dim(fault, isl_dim_param);
   if (count <= 0) return unless_empty(fault);
   isl_id_list *ids = isl_id_list_alloc(p->a->ctx, count);
@@ -175,34 +128,11 @@ int64_t example_value(const Finding *finding, isl_pw_aff *x) {
   return value;
 }
 
-static Given example_argument(Prover *p, const Finding *finding, const Value *value) {
-  if (elem_is_float(value->type->elem)) return (Given){0};
-  int64_t number = example_value(finding, affine_value(p->a, value));
-  return (Given){true, int_scalar(value->type->elem, number)};
-}
-
-static bool example_is_a_valid_call(Prover *p, const Finding *finding) {
-  const Function *f = p->f;
-  Arguments arguments = new_arguments(p->arena, f);
-  for (int i = 0; i < f->sizes.count; i++)
-    arguments.sizes[i] = example_argument(p, finding, f->sizes.items[i].value);
-  for (int i = 0; i < f->params.count; i++)
-    arguments.params[i] = example_argument(p, finding, f->params.items[i].value);
-  Arena arena = arena_like(p->arena);
-  Compiler trial = *p->c;
-  trial.diagnostics = &(Diagnostics){.arena = &arena};
-  Bindings bindings = new_bindings(&arena, f, &arguments);
-  bool passes = check_header(&trial, &bindings);
-  arena_free(&arena);
-  return passes;
-}
-
-// A REQUIRE that isl cannot read may rule out every faulty call, so the example must pass them all.
 static bool find_example(Prover *p, Finding *finding, isl_set *fault) {
-  fault = isl_set_intersect(fault, some_true_products(p->a));
+  fault = isl_set_intersect(fault, some_true_products(p->a, finding->calls.products));
   for (int tries = 0; tries < MAX_EXAMPLES && ask(p); tries++) {
-    finding->example = first_point(p, isl_set_copy(fault));
-    if (!finding->example || !p->has_other_requires || example_is_a_valid_call(p, finding)) break;
+    finding->example = first_point(p, &finding->calls, isl_set_copy(fault));
+    if (!finding->example || example_is_a_valid_call(p, finding)) break;
     fault = isl_set_subtract(fault, only_arguments(p, finding->example, true));
     finding->example = NULL;
   }
@@ -211,13 +141,18 @@ static bool find_example(Prover *p, Finding *finding, isl_set *fault) {
 }
 
 Finding judge(Prover *p, isl_set *fault) {
-  Finding finding = {0};
   fault = unless_empty(fault);
-  if (fault) fault = unless_empty(isl_set_intersect(isl_set_copy(p->valid), fault));
-  if (!fault) return finding;
+  if (!fault) return (Finding){0};
+  Finding finding = {.calls = calls_around(p, fault)};
+  isl_set *valid = finding.calls.valid;
+  fault = unless_empty(isl_set_intersect(isl_set_copy(valid), fault));
+  if (!fault) {
+    free_finding(&finding);
+    return finding;
+  }
   isl_set *calls = only_arguments(p, isl_set_copy(fault), true);
-  finding.good = only_arguments(p, isl_set_subtract(isl_set_copy(p->valid), calls), false);
-  isl_set *sizes = only_arguments(p, isl_set_copy(p->valid), false);
+  finding.good = only_arguments(p, isl_set_subtract(isl_set_copy(valid), calls), false);
+  isl_set *sizes = valid_sizes(p, &finding.calls);
   finding.bad = unless_empty(isl_set_coalesce(isl_set_subtract(sizes, isl_set_copy(finding.good))));
   fault = isl_set_intersect(fault, isl_set_copy(finding.bad));
   if (fault) {
@@ -229,6 +164,7 @@ Finding judge(Prover *p, isl_set *fault) {
 }
 
 void free_finding(Finding *finding) {
+  isl_set_free(finding->calls.valid);
   isl_set_free(finding->good);
   isl_set_free(finding->bad);
   isl_set_free(finding->example);
