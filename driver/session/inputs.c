@@ -4,6 +4,7 @@
 #include "driver/data/npy.h"
 #include "driver/data/values.h"
 #include "ir/calls.h"
+#include "ir/query.h"
 
 #include <string.h>
 
@@ -36,18 +37,12 @@ typedef struct TableSearch {
   bool found;
 } TableSearch;
 
-static const Value *sliced_from(const Value *array) {
-  while (array->op && (array->op->code == OP_SLICE || array->op->code == OP_RESHAPE))
-    array = op_arg(array->op, 0);
-  return array;
-}
-
 static void look_for_table(Op *op, void *context) {
   TableSearch *search = context;
   if (op->code != OP_CALL) return;
   for (int i = 0; i < op->callee->operands.count && !search->found; i++) {
-    const Value *input = call_input(op, i);
-    search->found = input && sliced_from(input) == search->array && is_table(op->callee, i);
+    Value *input = call_input(op, i);
+    search->found = input && view_root(input) == search->array && is_table(op->callee, i);
   }
 }
 

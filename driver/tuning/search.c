@@ -94,9 +94,11 @@ static bool try_all(Search *search, ChoicePointList points) {
   return false;
 }
 
+// It stops when one more attempt, of the usual length, would run over.
 static bool must_stop(const Search *search) {
+  double spent = monotonic_seconds() - search->start;
   return search->ended ||
-         (search->seconds > 0 && monotonic_seconds() - search->start > search->seconds);
+         (search->seconds > 0 && spent + spent / search->attempts > search->seconds);
 }
 
 static bool try_if_new(Search *search, ChoicePointList points) {

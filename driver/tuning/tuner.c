@@ -6,12 +6,14 @@
 #include "driver/session/reach.h"
 #include "driver/session/runner.h"
 #include "driver/tuning/search.h"
+#include "ir/support/process.h"
 
 #include <math.h>
 
 enum { DEFAULT_SEARCH_SECONDS = 60, LEAST_RUNS = 3, FINALISTS = 4, FINAL_ROUNDS = 5 };
 enum { MOST_REASONS_LISTED = 8 };
 static const double TIMING_SECONDS = 0.05;
+static const double SHARE_OF_FINAL = 0.15; // of the time for a search
 // A candidate this many times slower than the best is not timed again, or not in the final.
 static const double HOPELESS = 3, CLOSE = 1.3;
 // Another process may hold a run up by this many seconds, so one run proves no less a gap.
@@ -240,6 +242,19 @@ static void hold_final(Tuner *t) {
   arena_free(&data);
 }
 
+static void hold_contest(Tuner *t, double seconds) {
+  Contest *contest = t->contest;
+  bool is_timed = t->s->target->kind != TARGET_TPU;
+  double start = monotonic_seconds();
+  contest->exhaustive = search_choices(t->s->c->arena, score_candidate, t,
+                                       is_timed ? (1 - SHARE_OF_FINAL) * seconds : seconds);
+  if (!is_timed || contest->winner < 0) return;
+  double spent = monotonic_seconds() - start;
+  double each = spent / contest->candidates.count +
+                FINAL_ROUNDS * fmax(best_seconds(contest), TIMING_SECONDS / 2);
+  if (contest->exhaustive || spent + FINALISTS * each < seconds) hold_final(t);
+}
+
 static void report_no_winner(Session *s, const Contest *contest) {
   Diagnostic *first = contest->candidates.items[0].fault;
   bool all_alike = true;
@@ -261,10 +276,8 @@ bool tune_entry(Session *s, const char *entry, Contest *contest) {
   Tuner t = {.s = s, .contest = contest, .reference_data = arena_like(s->c->arena)};
   if (!new_request(s, entry, &t.request)) return false;
   int errors = s->c->diagnostics->error_count;
-  double seconds = s->options->seconds > 0 ? s->options->seconds : DEFAULT_SEARCH_SECONDS;
-  contest->exhaustive = search_choices(s->c->arena, score_candidate, &t, seconds);
+  hold_contest(&t, s->options->seconds > 0 ? s->options->seconds : DEFAULT_SEARCH_SECONDS);
   bool searched = s->c->diagnostics->error_count == errors;
-  if (searched && contest->winner >= 0 && s->target->kind != TARGET_TPU) hold_final(&t);
   clear_progress();
   arena_free(&t.reference_data);
   if (searched && contest->winner < 0) report_no_winner(s, contest);
