@@ -160,22 +160,13 @@ static bool reads_storage(const Operands *operands, const Storage *storage) {
   return operands->left.storage == storage;
 }
 
-// A register tile holds many copies of its epilogue, and reads its rows as they lie.
-static bool suits_epilogue(const Formula *f, const Region *target) {
-  int column = f->rank - 1;
-  VEC_EACH (term, f->terms) {
-    if (term->kind == TERM_MEMORY && access_cost(term->strides[column], term->elem, 1) > 1)
-      return false;
-  }
-  return formula_work(f) <= MAX_EPILOGUE_WORK && is_int(target->strides[column], 1);
-}
-
 void write_dot(Formula f, const Region *target) {
   Lowering *l = f.l;
   Term dot = *term_at(&f, f.dot);
   Operands operands = {.op = dot.op, .left = tile_in_memory(l, op_arg(dot.op, 0))};
   operands.right = formula_of(l, op_arg(dot.op, 1), false);
-  if (suits_epilogue(&f, target) && !reads_storage(&operands, target->storage)) {
+  if (suits_tiles(&f, MAX_EPILOGUE_WORK) && is_int(target->strides[f.rank - 1], 1) &&
+      !reads_storage(&operands, target->storage)) {
     write_product(f, &operands, target);
     return;
   }

@@ -9,6 +9,8 @@
 #include "backend/host/tiles/loops/write.h"
 #include "backend/host/tiles/memory.h"
 
+enum { MAX_WORK_IN_TILES = 12 };
+
 Scheme choose_scheme(const Cpu *cpu, Elem elem, int64_t k) {
   Elem sum = dot_result_elem(elem);
   bool fits_i16 = elem == ELEM_I8 || elem == ELEM_U8 || elem == ELEM_I16;
@@ -99,11 +101,16 @@ Value *pack_right(Product *p, const Formula *right, const Value *tile, AxisSet a
   Kept kept = find_kept(l, axes, bytes + (p->scheme.is_biased ? row_bytes : 0), l->now);
   p->packed = kept.pointer;
   if (p->scheme.is_biased) p->column_starts = m_offset_by(l->b, p->packed, bytes);
+  p->words = words_of(p->scheme, right);
+  p->packs_in_tiles = whole && suits_tiles(&p->words, MAX_WORK_IN_TILES)
+                          ? m_binary(l->b, OP_AND, kept.is_stale, has_whole_band(p))
+                          : bool_constant(l->b->c, false);
   Nest work = open_if(l->b, kept.is_stale);
   fetch_operand(l, tile);
-  Formula words = words_of(p->scheme, right);
-  pack_panels(p, &words, 0, whole, p->panel_width);
-  pack_panels(p, &words, whole * p->panel_width, 1, p->n % p->panel_width);
+  Nest apart = open_if(l->b, build_unary(l->b, OP_NOT, p->packs_in_tiles));
+  pack_panels(p, &p->words, 0, whole, p->panel_width);
+  close_loop(l->b, &apart);
+  pack_panels(p, &p->words, whole * p->panel_width, 1, p->n % p->panel_width);
   if (p->scheme.is_biased) sum_biases(p, right);
   close_loop(l->b, &work);
   return kept.is_stale;

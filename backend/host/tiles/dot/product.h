@@ -27,12 +27,16 @@ typedef struct Upcoming {
 typedef struct Product {
   Lowering *l;
   int64_t m, k, n;
-  Value *rows, *columns, *depth; // the parts of m, n and k that matter
+  Value *rows, *columns, *depth; // the parts of m, n and k that matter; at least four rows
   Scheme scheme;
   int lanes, panel_width;
   Region left;
   // Panels of `panel_width` columns, the last maybe fewer. Each is k / group rows of whole vectors.
   Value *packed, *column_starts;
+  // When `packs_in_tiles` holds, the whole panels are not there yet: the first band of register
+  // tiles evaluates `words` and stores them, which hides the copy behind its multiplying.
+  Value *packs_in_tiles;
+  Formula words;
   Upcoming upcoming[2];
   int upcoming_count;
 } Product;
@@ -47,6 +51,10 @@ Value *pack_right(Product *p, const Formula *right, const Value *tile, AxisSet a
 int64_t packed_width(const Product *p, int64_t columns);
 
 int choose_panel_width(const Cpu *cpu, int lanes, int64_t n);
+// Whether the first band of register tiles goes through all of the whole panels.
+Value *has_whole_band(const Product *p);
+// Whether a register tile can evaluate the formula beside its sums, reading rows as they lie.
+bool suits_tiles(const Formula *f, int most_work);
 // How many rows, and how much of the inner axis, the register tiles read.
 Value *rows_read(const Product *p);
 Value *depth_read(const Product *p);

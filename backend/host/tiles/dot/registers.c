@@ -20,6 +20,8 @@ typedef struct Tile {
   int height, width, vectors, panel_width;
   Value *row, *column;
   Value *left, *next_left, *right;
+  Pass *packing; // over the words, if this tile is the one to pack them
+  Point first_word;
   Value *sums[MAX_SUMS];
 } Tile;
 
@@ -35,6 +37,14 @@ int choose_panel_width(const Cpu *cpu, int lanes, int64_t n) {
 static int tallest_tile(const Product *p, int width) {
   int64_t sums = p->l->cpu->vector_registers * 3 / 4;
   return (int)smaller(smaller(sums / divide_up(width, p->lanes), MAX_HEIGHT), p->m);
+}
+
+bool suits_tiles(const Formula *f, int most_work) {
+  VEC_EACH (term, f->terms) {
+    if (term->kind == TERM_MEMORY && access_cost(term->strides[f->rank - 1], term->elem, 1) > 1)
+      return false;
+  }
+  return formula_work(f) <= most_work;
 }
 
 static int word_bytes(const Product *p) { return elem_bytes(p->scheme.sum); }
@@ -61,13 +71,24 @@ static Value *read_columns(const Tile *t, Value *row, int vector) {
                 active_mask(b, p->lanes, (int)smaller(p->lanes, t->width - first)));
 }
 
+static Value *pack_columns(const Tile *t, Value *word, Value *row, int vector) {
+  const Product *p = t->p;
+  Builder *b = p->l->b;
+  Point point = move_point(t->packing, t->first_word, 0, word);
+  point = move_point(t->packing, point, 1, m_index(b, (int64_t)vector * p->lanes));
+  Value *words = m_splat(b, evaluate_term(t->packing, point, p->words.root), p->lanes);
+  m_write(b, m_offset_by(b, row, (int64_t)vector * p->lanes * word_bytes(p)), words, NULL);
+  return m_reinterpret(b, words, p->scheme.sum);
+}
+
 static void add_turn(Tile *t, Value *word) {
   const Product *p = t->p;
   Builder *b = p->l->b;
   int64_t row_bytes = packed_width(p, t->panel_width) * word_bytes(p);
   Value *right = m_offset(b, t->right, m_with_int(b, OP_MUL, word, row_bytes));
   Value *columns[MAX_VECTORS];
-  for (int v = 0; v < t->vectors; v++) columns[v] = read_columns(t, right, v);
+  for (int v = 0; v < t->vectors; v++)
+    columns[v] = t->packing ? pack_columns(t, word, right, v) : read_columns(t, right, v);
   for (int r = 0; r < t->height; r++) {
     Value *row = m_offset(b, t->left, m_with_int(b, OP_MUL, left_stride(p, 0), r));
     Value *at = m_offset(b, row, m_mul(b, word, left_stride(p, 1)));
@@ -133,7 +154,6 @@ static void add_up(Tile *t) {
 static void write_sums(const Tile *t, Pass *pass, Point corner) {
   Builder *b = pass->l->b;
   int row_axis = pass->lane_axis - 1;
-  corner = move_point(pass, move_point(pass, corner, row_axis, t->row), pass->lane_axis, t->column);
   for (int r = 0; r < t->height; r++) {
     Point row = move_point(pass, corner, row_axis, m_index(b, r));
     hoist(pass, (Points){&row, 1, 1U << pass->lane_axis});
@@ -158,6 +178,20 @@ static Value *find_next_left(const Tile *t) {
   return m_select(b, is_last, m_offset(b, p->left.pointer, storage->ahead), below);
 }
 
+// The caller's arrays, unlike the thread's buffers, are often in no cache.
+static void prefetch_target(const Tile *t, Pass *pass, Point corner) {
+  Builder *b = pass->l->b;
+  const Term *target = term_at(pass->f, pass->target);
+  if (!target->storage || target->storage->bytes) return;
+  int64_t bytes = (int64_t)t->width * elem_bytes(target->elem);
+  for (int r = 0; r < t->height; r++) {
+    Value *row = m_offset(b, corner.at[pass->target],
+                          m_with_int(b, OP_MUL, target->strides[pass->lane_axis - 1], r));
+    for (int64_t at = 0; at < bytes; at += CACHE_LINE_BYTES)
+      m_prefetch(b, m_offset_by(b, row, at), 2, false);
+  }
+}
+
 static void multiply_tile(Tile t, Pass *pass, Point corner) {
   const Product *p = t.p;
   Builder *b = p->l->b;
@@ -172,33 +206,79 @@ static void multiply_tile(Tile t, Pass *pass, Point corner) {
         p->column_starts
             ? read_columns(&t, m_element(b, p->column_starts, ELEM_I32, t.column), i % t.vectors)
             : m_zero(b, p->scheme.sum, p->lanes);
+  corner = move_point(pass, corner, pass->lane_axis - 1, t.row);
+  corner = move_point(pass, corner, pass->lane_axis, t.column);
+  prefetch_target(&t, pass, corner);
   add_up(&t);
   write_sums(&t, pass, corner);
 }
 
-// Tall tiles first, then pairs of rows, then one.
+// Tiles of one height, over the rows `first..end`.
+typedef struct Bands {
+  Value *first, *end;
+  int height;
+  bool packs;
+} Bands;
+
+static void multiply_bands(const Product *p, Bands bands, Columns columns, Pass *pass,
+                           Point corner) {
+  Builder *b = p->l->b;
+  if (is_constant(bands.first) && is_int(bands.end, constant_int(bands.first))) return;
+  Nest down = open_for(b, bands.first, bands.end, bands.height, 0, NULL);
+  Nest across = open_for(b, columns.first, columns.end, columns.width, 0, NULL);
+  Tile tile = {p,
+               bands.height,
+               columns.width,
+               (int)divide_up(columns.width, p->lanes),
+               columns.panel_width,
+               .row = down.counter,
+               .column = across.counter};
+  Pass packing = {p->l, &p->words, NO_TERM, .lane_axis = 1, .lanes = p->lanes};
+  if (bands.packs) {
+    tile.packing = &packing;
+    tile.first_word = move_point(&packing, origin_of(&packing).items[0], 1, tile.column);
+  }
+  multiply_tile(tile, pass, corner);
+  close_loop(b, &across);
+  close_loop(b, &down);
+}
+
+// The height of the tiles that follow the tallest. Two rows hardly keep the multipliers busy, and
+// sixes and fours make up any even count past two.
+static int second_height(const Product *p, int tallest) {
+  return tallest == 6 && p->m % 2 == 0 ? 4 : 2;
+}
+
+static Value *end_of_tallest(const Product *p, int tallest) {
+  Builder *b = p->l->b;
+  Value *rows = rows_read(p), *rest = m_with_int(b, OP_MOD, rows, tallest);
+  if (second_height(p, tallest) == 4)
+    rest = m_select(b, m_with_int(b, OP_EQ, rest, 2), m_index(b, 8), rest);
+  return m_sub(b, rows, rest);
+}
+
+Value *has_whole_band(const Product *p) {
+  Builder *b = p->l->b;
+  Value *is_whole = m_binary(b, OP_AND, m_with_int(b, OP_GE, p->depth, p->k),
+                             m_with_int(b, OP_GE, p->columns, p->n));
+  Value *tall_rows = end_of_tallest(p, tallest_tile(p, p->panel_width));
+  return m_binary(b, OP_AND, is_whole, m_with_int(b, OP_GT, tall_rows, 0));
+}
+
 static void multiply_columns(const Product *p, Columns columns, Pass *pass, Point corner) {
   Builder *b = p->l->b;
-  int heights[] = {tallest_tile(p, columns.width), 2, 1};
-  bool by_pairs = p->m % 2 == 0 && heights[0] % 2 == 0;
-  Value *rows = rows_read(p), *start = m_index(b, 0);
-  for (int i = 0; i < COUNT_OF(heights) - by_pairs; i++) {
-    Value *end = m_sub(b, rows, m_with_int(b, OP_MOD, m_sub(b, rows, start), heights[i]));
-    if (is_constant(start) && is_int(end, constant_int(start))) continue;
-    Nest down = open_for(b, start, end, heights[i], 0, NULL);
-    Nest across = open_for(b, columns.first, columns.end, columns.width, 0, NULL);
-    Tile tile = {p,
-                 heights[i],
-                 columns.width,
-                 (int)divide_up(columns.width, p->lanes),
-                 columns.panel_width,
-                 .row = down.counter,
-                 .column = across.counter};
-    multiply_tile(tile, pass, corner);
-    close_loop(b, &across);
-    close_loop(b, &down);
-    start = end;
-  }
+  int tallest = tallest_tile(p, columns.width), second = second_height(p, tallest);
+  Value *top = m_index(b, 0), *rows = rows_read(p), *tall_end = end_of_tallest(p, tallest);
+  Value *packed = columns.width == p->panel_width
+                      ? m_select(b, p->packs_in_tiles, m_index(b, tallest), top)
+                      : top;
+  multiply_bands(p, (Bands){top, packed, tallest, true}, columns, pass, corner);
+  multiply_bands(p, (Bands){packed, tall_end, tallest, false}, columns, pass, corner);
+  bool has_odd_row = p->m % 2 || tallest % 2;
+  Value *pairs_end =
+      has_odd_row ? m_sub(b, rows, m_with_int(b, OP_MOD, m_sub(b, rows, tall_end), 2)) : rows;
+  multiply_bands(p, (Bands){tall_end, pairs_end, second, false}, columns, pass, corner);
+  if (has_odd_row) multiply_bands(p, (Bands){pairs_end, rows, 1, false}, columns, pass, corner);
 }
 
 // All rows go over as many panels as stay in the second-level cache before the next ones.
