@@ -1,14 +1,16 @@
 """Random expressions of a given type and shape, whose value the language fixes exactly."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 from .header import ELEMS, FLOATS, INTEGERS, Expr, Header, Shape, bits, listed
 
 ODD_LENGTHS = [1, 1, 2, 3, 5, 7, 12, 15, 17, 31, 33, 65, 100, 130, 257]
 LENGTHS = [*ODD_LENGTHS, 4, 8, 8, 16, 16, 24, 32, 48, 64, 128, 128]
-MAX_ELEMENTS = 6000
 EXACT = 2**22  # whole numbers well past this are still exact in f32
+
+Maker = Callable[[str, Shape, int], Expr | None]  # gives None where it does not apply
 
 
 def exact_limit(elem: str) -> float:
@@ -21,7 +23,9 @@ def changed(shape: Shape, axis: int, length: int) -> Shape:
 
 
 class Expressions:
-    """Each maker takes (elem, shape, depth), and gives None where it does not apply."""
+    """Each maker takes an element type, a shape and a depth."""
+
+    max_elements = 6000
 
     def __init__(self, header: Header) -> None:
         self.header, self.rng = header, header.rng
@@ -35,7 +39,7 @@ class Expressions:
 
     def length(self, others: int) -> int:
         """A length for one more axis of a tile that has `others` elements without it."""
-        return self.rng.choice([n for n in LENGTHS if n == 1 or n * others <= MAX_ELEMENTS])
+        return self.rng.choice([n for n in LENGTHS if n == 1 or n * others <= self.max_elements])
 
     def shape(self) -> Shape:
         known = [value.shape for value in self.values if value.shape]
@@ -59,7 +63,7 @@ class Expressions:
         if math.isinf(x.bound):
             return self.tamed(replace(x, text=f"{x.elem}(i8({x.text}))", bound=128), limit)
         most = max(1, min(int(limit), 61))
-        forms = [f"({x.text} % {most})", f"clamp({x.text}, {-most}, {most})"]
+        forms = [f"clamp({x.text}, {-most}, {most})"] + [f"({x.text} % {most})"] * (most > 1)
         return replace(x, text=self.rng.choice(forms), bound=most)
 
     def literal(self, elem: str, may_be_weak: bool) -> Expr:
@@ -110,29 +114,25 @@ class Expressions:
                 return self.converted(part, elem)
         if not shape:
             return Expr(f"{elem}({self.index(9)})", elem, (), 9)
-        return self.header.operand("in", elem, shape, is_tame=self.rng.random() < 0.7)
+        return self.header.operand("in", elem, shape, is_tame=self.rng.random() < 0.8)
 
-    def make(self, elem: str, shape: Shape, depth: int) -> Expr:
-        makers = [self.operator] * 7 + [
+    def makers(self) -> list[Maker]:
+        """The likelier ones more often."""
+        makers = [self.operator] * 7 + [self.reduction, self.product] * 2
+        makers += [
             self.unary,
             self.selection,
             self.conversion,
-            self.reduction,
-            self.reduction,
             self.scan,
-            self.product,
-            self.product,
-            self.transposition,
-            self.reshaping,
-            self.joining,
-            self.rotation,
-            self.gathering,
-            self.slicing,
             self.making,
             self.bitcast,
         ]
+        makers += [self.transposition, self.reshaping, self.joining, self.rotation]
+        return [*makers, self.gathering, self.slicing]
+
+    def make(self, elem: str, shape: Shape, depth: int) -> Expr:
         while depth > 0 and self.rng.random() < 0.93:
-            made = self.rng.choice(makers)(elem, shape, depth - 1)
+            made = self.rng.choice(self.makers())(elem, shape, depth - 1)
             if made:
                 return made
         return self.leaf(elem, shape)
@@ -230,8 +230,12 @@ class Expressions:
             self.header.any_of(INTEGERS + FLOATS) if name.startswith("arg") else elem, source, depth
         )
         count = math.prod(source) // math.prod(shape) if name == "sum" else 1
-        if name in ("sum", "prod"):
-            x = self.tamed(x, exact_limit(elem) / count if name == "sum" else 1)
+        if name == "sum":
+            x = self.tamed(x, exact_limit(elem) / count)
+        elif name == "prod" and elem in FLOATS:  # signs, which no long product loses
+            x = replace(x, text=f"where({x.text} < 0, {elem}(-1), {elem}(1))", bound=1)
+        elif name == "prod":
+            x = replace(x, text=f"({x.text} | {elem}(1))")
         return Expr(f"{name}({x.text}{along})", elem, shape, x.bound * count)
 
     def spread_reduction(self, elem: str, shape: Shape, depth: int) -> Expr | None:
@@ -323,7 +327,7 @@ class Expressions:
 
     def slicing(self, elem: str, shape: Shape, depth: int) -> Expr | None:
         source = tuple(self.rng.choice([n, n + 1, n + 5, 2 * n]) for n in shape) or self.shape()
-        if math.prod(source) > MAX_ELEMENTS:
+        if math.prod(source) > self.max_elements:
             return None
         return self.part(self.make(elem, source, depth), shape)
 
@@ -353,7 +357,7 @@ class Expressions:
         if (
             len(shape) < 2
             or shape[-2] * bits(elem) % bits(source)
-            or math.prod(shape) > MAX_ELEMENTS
+            or math.prod(shape) > self.max_elements
         ):
             return None
         x = self.make(

@@ -83,6 +83,7 @@ class Header:
     sizes: dict[str, int] = field(default_factory=dict)
     params: dict[str, int] = field(default_factory=dict)
     names: int = 0
+    is_huge: bool = False  # its arrays outgrow the caches, so its body must be short
 
     def __post_init__(self) -> None:
         self.data_rng = np.random.default_rng(self.rng.getrandbits(64))
@@ -90,10 +91,7 @@ class Header:
         self.lines.append("param p: i64;")
         if self.is_for_tpu:
             self.lines.append("budget vmem = 128MiB;")
-        for name in ["i", "j"][: self.rng.choice([0, 1, 1, 2])]:
-            self._add_axis(name, is_seq=False)
-        if self.rng.random() < 0.4:
-            self._add_axis("k", is_seq=True)
+        self.add_axes()
         if self.axes:
             axes = (f"{'seq ' * a.is_seq}{a.name} < {a.spelling}" for a in self.axes)
             self.lines.append(f"grid {listed(axes)};")
@@ -110,6 +108,12 @@ class Header:
         self.sizes[name] = value
         self.lines.append(f"size {name};")
         return name
+
+    def add_axes(self) -> None:
+        for name in ["i", "j"][: self.rng.choice([0, 1, 1, 2])]:
+            self._add_axis(name, is_seq=False)
+        if self.rng.random() < 0.4:
+            self._add_axis("k", is_seq=True)
 
     def _add_axis(self, name: str, is_seq: bool) -> None:
         """Each axis has a table that permutes it, which also gives a run-time size its value."""
@@ -168,7 +172,11 @@ class Header:
         multiples = (1024,) if len(shape) == 1 else (*[1] * (len(shape) - 2), 8, 128)
         return [d for d, n in enumerate(shape) if n % multiples[d]]
 
-    def _extents(self, shape: Shape, axes: list[Axis], is_input: bool) -> list[Extent]:
+    def extents(
+        self, shape: Shape, free: list[Axis], needed: list[Axis], is_input: bool
+    ) -> list[Extent]:
+        """The block may move along the `free` axes, and must along those `needed`."""
+        axes = [axis for axis in free if axis in needed or self.rng.random() < 0.6]
         places = self.rng.sample(range(len(shape) + len(axes)), len(axes))
         whole = self.must_be_whole(shape)
         along = dict(zip(places, axes, strict=True))
@@ -221,10 +229,10 @@ class Header:
         self, mode: str, elem: str, shape: Shape, *, is_tame: bool = True, per_chain: bool = False
     ) -> Expr:
         """Declares an operand with blocks of this shape. A `per_chain` one stays put along `k`."""
-        rng, is_input = self.rng, mode == "in"
-        axes = [a for a in self.axes if not (a.is_seq and per_chain)]
-        axes = [a for a in axes if not (is_input or a.is_seq) or rng.random() < 0.6]
-        extents = self._extents(shape, axes, is_input)
+        is_input = mode == "in"
+        free = [a for a in self.axes if not (a.is_seq and per_chain)]
+        needed = [a for a in self.axes if not (is_input or a.is_seq)]
+        extents = self.extents(shape, free, needed, is_input)
         window = self._window(extents, is_input)
         clauses = window and window + self.block_clauses(mode, elem)
         name = self.array(mode, elem, [(e.length, e.spelling) for e in extents], clauses, is_tame)

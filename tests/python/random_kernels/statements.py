@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 from .expressions import EXACT, Expressions, changed
-from .header import FLOATS, INTEGERS, SMALL, Expr, Header, listed, spelt
+from .header import FLOATS, INTEGERS, SMALL, Expr, Shape, listed, spelt
 
 STORED_BOUND = 256  # of the floats in a variable
 MAX_ADDITIONS = 128  # into one accumulator, along a chain
@@ -18,13 +18,13 @@ TOLERANCES = {"f16": 2e-3, "bf16": 2e-2, "f32": 1e-6, "f64": 2e-15}
 
 
 class Body:
-    def __init__(self, header: Header) -> None:
-        self.header, self.rng, self.exprs = header, header.rng, Expressions(header)
+    def __init__(self, exprs: Expressions) -> None:
+        self.header, self.rng, self.exprs = exprs.header, exprs.rng, exprs
         self.lines: list[str] = []
         self.scratch: list[str] = []  # the header's, which goes after its operands
         self.targets: list[Expr] = []
         self.nesting = 0
-        has_chains = any(axis.is_seq for axis in header.axes)
+        has_chains = any(axis.is_seq for axis in self.header.axes)
         self.first_step, self.last_step = ("first(k)", "last(k)") if has_chains else ("true",) * 2
 
     def emit(self, line: str) -> None:
@@ -195,26 +195,30 @@ class Body:
         for _ in range(self.rng.randint(1, 2)):
             self.emit(call)
 
-    def accumulation(self) -> None:
-        """The `acc += dot(a, b)` of a matmul, along the chain or in a loop."""
-        rows = self.exprs.length(48)
-        shape, elem = (
-            (rows, self.exprs.length(rows)),
-            self.header.any_of(["f32", "f32", "f32", "f64", "i32"]),
-        )
-        name = self.header.fresh("acc")
-        if self.nesting == 0 and self.rng.random() < 0.5:
-            self.scratch.append(f"scratch {name}: {elem}[{listed(shape)}];")
-            self.emit(f"if {self.first_step} {{ {name} = 0; }}")
-        else:
+    def accumulator(self, elem: str, shape: Shape) -> str:
+        """Declares one that starts at zero: a variable, or scratch or an output along the chain."""
+        name, place = self.header.fresh("acc"), 1 if self.nesting else self.rng.random()
+        if place > 0.6:
             self.emit(f"var {name} = zeros({elem}[{listed(shape)}]);")
-        with self.counted_loop() if self.rng.random() < 0.5 else self.scope(""):
-            product = self.exprs.product(elem, shape, 1, EXACT / MAX_ADDITIONS)
-            assert product
-            self.emit(f"{name} += {product.text};")
+            return name
+        if place > 0.25:
+            self.scratch.append(f"scratch {name}: {elem}[{listed(shape)}];")
+        else:
+            name = self.header.operand("out", elem, shape, per_chain=True).text
+        self.emit(f"if {self.first_step} {{ {name} = 0; }}")
+        return name
+
+    def accumulation(self) -> None:
+        """The `acc += dot(a, b)` of a matmul or a filter's taps, along a chain or in a loop."""
+        elem, shape = self.header.any_of(["f32"] * 4 + ["f64", "i32"]), self.exprs.shape()
+        name, limit = self.accumulator(elem, shape), EXACT / MAX_ADDITIONS
+        with self.counted_loop() if self.rng.random() < 0.4 else nullcontext():
+            term = self.rng.random() < 0.8 and self.exprs.product(elem, shape, 1, limit)
+            term = term or self.exprs.tamed(self.exprs.make(elem, shape, 2), limit)
+            self.emit(f"{name} {self.rng.choice(['+=', '+=', '+=', '-='])} {term.text};")
         total = Expr(name, elem, shape, EXACT)
         self.exprs.values.append(total)
-        if self.nesting == 0:
+        if self.nesting == 0 and name.startswith("acc"):
             self.show(total)
 
     def kinds(self) -> list[Callable[[], None]]:
