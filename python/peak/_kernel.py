@@ -4,9 +4,12 @@ import contextlib
 import json
 import operator
 import os
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from peak._arrays import as_arrays
 from peak._cache import cached_build
@@ -18,6 +21,7 @@ from peak._pkc import Options, StrPath, flags, run_pkc, value_text
 from peak._signature import Signature, array_type
 
 _MOST_REMEMBERED_SHAPES = 4096
+_LARGEST_TABLE_BYTES = 1 << 20
 _type_and_shape = operator.attrgetter("dtype", "shape")
 
 
@@ -40,6 +44,22 @@ class _Build:
     named_sizes: frozenset[str]
     signature: Signature
     native: NativeEntry
+
+
+def _may_be_table(array: Array) -> bool:
+    return array.dtype.kind in "iub" and array.nbytes <= _LARGEST_TABLE_BYTES
+
+
+@contextlib.contextmanager
+def _saved(arrays: Mapping[str, Array]) -> Iterator[list[str]]:
+    """Gives `NAME=FILE` for each."""
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            for name, array in arrays.items():
+                np.save(f"{folder}/{name}.npy", array)
+            yield [f"{name}={folder}/{name}.npy" for name in arrays]
+    except OSError as cause:
+        raise error("io", f"cannot save a table for the report: {cause}") from cause
 
 
 class Kernel:
@@ -91,14 +111,18 @@ class Kernel:
         texts = {name: value_text(name, value) for name, value in named.items()}
         params = [f"{name}={texts.pop(name)}" for name in named if name in self._params]
         sizes, defines = self._split(texts)
+        tables: dict[str, Array] = {}
         if inputs := as_arrays(arrays):
             signature, _ = self._describe(inputs, defines, sizes)
             sizes = signature.read_sizes(inputs, sizes)
             defines |= self._inferred(signature)
+            given = zip(signature.inputs, inputs, strict=True)
+            tables = {operand.name: array for operand, array in given if _may_be_table(array)}
         count = self._entry.options.threads
         threads = ["--threads", str(count)] if count else []
         options = ["--target", os.fspath(target), "--format", form, *threads, *flags("--at", sizes)]
-        return run_pkc(["cost", *self._command(defines), *options, *params])
+        with _saved(tables) as files:
+            return run_pkc(["cost", *self._command(defines), *options, *params, *files])
 
     def _inferred(self, signature: Signature) -> dict[str, str]:
         bound = signature.types | signature.fixed_sizes

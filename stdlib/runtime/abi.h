@@ -186,6 +186,8 @@ void pk_signal(PkSemaphore *semaphore, int64_t count);
 // When it fails, `held` is what the semaphore held.
 int pk_wait(PkCore *core, PkSemaphore *semaphore, int64_t count, int64_t *held);
 int pk_read_semaphore(PkCore *core, PkSemaphore *semaphore, int64_t *value);
+// Returns when something has landed on the core since this last returned.
+int pk_await_arrival(PkCore *core);
 void pk_signal_remote(PkCore *core, PkSemaphore *semaphore, int64_t count, int64_t to);
 void pk_copy_remote(PkCore *core, char *to, const char *from, PkShape *shape, PkSemaphore *sent,
                     PkSemaphore *received, int64_t device);

@@ -83,7 +83,7 @@ static void put(PkCore *core, const PkParcel *parcel, const char *from) {
   PkShape shape = parcel->shape;
   if (from) pk_copy(pk_resolve(target, parcel->to), from, &shape);
   pthread_mutex_lock(&hub->lock);
-  *(PkSemaphore *)pk_resolve(target, parcel->semaphore) += parcel->count;
+  pk_deliver(target, parcel);
   if (pk_can_go_on(target)) set_state(hub, target, PK_CORE_RUNNING);
   pthread_mutex_unlock(&hub->lock);
 }

@@ -36,6 +36,8 @@ typedef enum PkCoreState {
 
 struct PkCore {
   _Alignas(PK_ALIGNMENT) PkSemaphore barrier;
+  PkSemaphore arrivals; // counts the parcels that have landed
+  int64_t arrivals_seen;
   pk_device *device;
   const PkChip *chip;
   PkSpan memory;
@@ -100,6 +102,12 @@ static inline PkSpan pk_region(PkCore *core, int64_t region) {
 
 static inline void *pk_resolve(PkCore *core, PkAddress address) {
   return pk_region(core, address.region).start + address.offset;
+}
+
+// After the parcel's bytes have landed.
+static inline void pk_deliver(PkCore *core, const PkParcel *parcel) {
+  *(PkSemaphore *)pk_resolve(core, parcel->semaphore) += parcel->count;
+  core->arrivals++;
 }
 
 static inline bool pk_can_go_on(const PkCore *core) {

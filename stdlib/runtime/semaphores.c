@@ -41,6 +41,14 @@ PK_OUTLINED int pk_read_semaphore(PkCore *core, PkSemaphore *semaphore, int64_t 
   return status;
 }
 
+PK_OUTLINED int pk_await_arrival(PkCore *core) {
+  if (!core) return PK_ERR_SYNC;
+  pk_enter(core);
+  int status = core->device->transport->wait(core, &core->arrivals, core->arrivals_seen + 1);
+  core->arrivals_seen = core->arrivals;
+  return status;
+}
+
 PkSemaphore *pk_barrier_semaphore(PkCore *core) { return &core->barrier; }
 
 PK_OUTLINED int64_t pk_left_over(PkSemaphore *semaphores, int64_t count) {

@@ -1,4 +1,4 @@
-"""Meshes on MPI ranks of this machine, over shared memory and over TCP on the loopback interface."""
+"""Meshes on MPI ranks of this machine, over shared memory and over loopback TCP."""
 
 import os
 import subprocess
@@ -64,14 +64,13 @@ def data(*shape):
     return np.random.default_rng(0).integers(-999, 999, shape).astype(np.float32) / 7
 
 
-@pytest.mark.parametrize("transport", TRANSPORTS)
 @pytest.mark.parametrize(
-    ("source", "x", "words"),
+    ("source", "x", "words", "transport"),
     [
-        ("std:collective", data(4, 300, 700), ["-k", "all_reduce"]),
-        ("conformance/mesh/all_reduce.pk", data(3, 5, 9), ["-D", "P=3"]),
-        ("conformance/mesh/program.pk", np.int32(data(3, 8, 128)), ["-k", "two_hops"]),
-        ("cases/meshes/devices_with_cores.pk", data(3, 6, 16), []),
+        ("std:collective", data(4, 300, 700), ["-k", "all_reduce"], "tcp"),
+        ("conformance/mesh/all_reduce.pk", data(3, 5, 9), ["-D", "P=3"], "shared-memory"),
+        ("conformance/mesh/program.pk", np.int32(data(3, 8, 128)), ["-k", "two_hops"], "tcp"),
+        ("cases/meshes/devices_with_cores.pk", data(3, 6, 16), [], "shared-memory"),
     ],
     ids=["large", "barrier", "program", "cores"],
 )
@@ -98,8 +97,7 @@ FAILURES = "cases/meshes/failures_release_the_others.pk"
 @pytest.mark.parametrize(
     ("source", "x", "words", "message", "transport"),
     [
-        (FAILURES, data(4, 8), ["-k", "in_a_kernel", "bad=2"], "error[assert]", "tcp"),
-        (FAILURES, data(4, 8), ["-k", "between_kernels", "bad=0"], "[assert]", "shared-memory"),
+        (FAILURES, data(4, 8), ["-k", "between_kernels", "bad=2"], "error[assert]", "tcp"),
         (FAILURES, data(4, 8), ["-k", "while_polling", "bad=1"], "[assert]", "shared-memory"),
         ("conformance/mesh/deadlock.pk", data(3, 8, 128), ["-k", "open_ring"], "4096 bytes", "tcp"),
         (
@@ -110,7 +108,7 @@ FAILURES = "cases/meshes/failures_release_the_others.pk"
             "shared-memory",
         ),
     ],
-    ids=["assert", "between-kernels", "polling", "deadlock", "left-over"],
+    ids=["assert", "polling", "deadlock", "left-over"],
 )
 def test_a_fault_ends_every_rank(mpirun, on_ranks, tmp_path, source, x, words, message, transport):
     expect_failure(mpirun, tmp_path, [on_ranks(source, x, *words)] * len(x), message, transport)

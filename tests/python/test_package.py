@@ -131,6 +131,13 @@ def test_cost(kernels):
     )
 
 
+def test_cost_reads_tables(source):
+    grouped = peak.compile("std:linalg").grouped_matmul
+    a, b = ramp(1024, 8), ramp(2, 8, 8)
+    few, many = (grouped.cost(a, b, np.int32(rows)) for rows in ([1, 0], [500, 524]))
+    assert few["exact"] and many["exact"] and few["dot_flops"] < many["dot_flops"]
+
+
 def test_calls_from_many_threads(kernels):
     results = [np.zeros(5000, np.float32) for _ in range(6)]
 

@@ -81,8 +81,16 @@ static void lower_copy(Lowering *l, const Op *op) {
   m_invoke(b, "pk_signal", NO_RESULT, VALUES(done, bytes));
 }
 
+static Value *checked_count(Lowering *l, const Op *op) {
+  Builder *b = lowering_builder(l);
+  Value *count = index_of(l, op, 1);
+  fail_if(l, m_with_int(b, OP_LT, count, 0), m_int(b, ELEM_I32, PK_ERR_SYNC),
+          (FaultSite){CODE_SEMAPHORE, op->loc, "the count is negative: {}", 1}, &count);
+  return count;
+}
+
 static Value *awaited_count(Lowering *l, const Op *op) {
-  if (op->code == OP_WAIT) return index_of(l, op, 1);
+  if (op->code == OP_WAIT) return checked_count(l, op);
   Builder *b = lowering_builder(l);
   Region view = lowered_region(l, op_arg(op, 1));
   return m_with_int(b, OP_MUL, element_total(b, &view), elem_bytes(view.elem));
@@ -105,7 +113,7 @@ static void lower_wait(Lowering *l, const Op *op) {
 
 static void lower_signal(Lowering *l, const Op *op) {
   Builder *b = lowering_builder(l);
-  Value *semaphore = pointer_of(l, op, 0), *count = index_of(l, op, 1);
+  Value *semaphore = pointer_of(l, op, 0), *count = checked_count(l, op);
   if (op->code == OP_SIGNAL) {
     m_invoke(b, "pk_signal", NO_RESULT, VALUES(semaphore, count));
     return;
@@ -119,6 +127,50 @@ static void lower_sem_read(Lowering *l, const Op *op) {
   Value *semaphore = pointer_of(l, op, 0), *core = core_of(l), *held = borrow_memory(l, SLOT_BYTES);
   pass_on(l, m_invoke(b, "pk_read_semaphore", ELEM_I32, VALUES(core, semaphore, held)), op->loc);
   bind_scalar(l, op_result(op), build_convert(b, read_slot(b, held, 0, ELEM_I64), ELEM_I32));
+}
+
+static void note_effect(Op *op, void *has_effect) {
+  Effects effects = op_info(op->code)->effects;
+  bool only_looks = op->code == OP_SEM_READ || op->code == OP_DELAY || op->code == OP_ASSERT;
+  if (effects > EFFECTS_READS && effects != EFFECTS_NESTED && !only_looks)
+    *(bool *)has_effect = true;
+}
+
+// Whether the loop reads semaphores, and changes nothing but integers and bools that it carries.
+static bool only_polls(const Op *loop) {
+  const Block *test = loop->regions[0], *body = loop->regions[1];
+  if (!contains_op(test, OP_SEM_READ) && !contains_op(body, OP_SEM_READ)) return false;
+  for (int i = 0; i < test->params.count; i++) {
+    const Value *carried = test->params.items[i];
+    if (test->results.items[1 + i] != carried || carried->type->kind != TYPE_SCALAR ||
+        elem_is_float(carried->type->elem))
+      return false;
+  }
+  bool has_effect = false;
+  walk_ops(test, note_effect, &has_effect);
+  walk_ops(body, note_effect, &has_effect);
+  return !has_effect;
+}
+
+// A trip that changed nothing would repeat until something lands. So it waits for that, and a
+// deadlock is found as for any wait.
+static void end_trip(Lowering *l, const Op *loop) {
+  if (!only_polls(loop)) return;
+  Builder *b = lowering_builder(l);
+  const Block *body = loop->regions[1];
+  Value *is_idle = bool_constant(b->c, true), *core = core_of(l);
+  for (int i = 0; i < body->params.count; i++)
+    is_idle = m_binary(b, OP_AND, is_idle,
+                       m_binary(b, OP_EQ, lowered_scalar(l, body->params.items[i]),
+                                lowered_scalar(l, body->results.items[i])));
+  Nest idle = open_if(b, is_idle);
+  Value *status = m_invoke(b, "pk_await_arrival", ELEM_I32, 1, &core);
+  fail_if(l, m_with_int(b, OP_NE, status, PK_OK), status,
+          (FaultSite){CODE_DEADLOCK, loop->loc,
+                      "this loop repeats with nothing changing, and nothing else is left to run",
+                      0},
+          NULL);
+  close_nest(b, &idle, 0, NULL);
 }
 
 static void lower_barrier(Lowering *l, const Op *op) {
@@ -152,6 +204,7 @@ static void lower_op(Lowering *l, const Op *op, void *context) {
   case OP_BARRIER_SEM: lower_barrier(l, op); break;
   case OP_DEVICE: lower_device(l, op); break;
   case OP_PRINT: lower_print(l, op); break;
+  case OP_WHILE: end_trip(l, op); break;
   default: break; // a DELAY changes no result
   }
 }

@@ -78,7 +78,7 @@ static void land(MpiDevice *d, int rank) {
                                  BYTES_TAG, d->comm, MPI_STATUS_IGNORE));
     free_layout(&layout);
   }
-  *(PkSemaphore *)pk_resolve(core, parcel.semaphore) += parcel.count;
+  pk_deliver(core, &parcel);
   d->received++;
 }
 
