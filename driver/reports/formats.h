@@ -25,6 +25,8 @@ typedef VEC(CallRow) CallRows;
 CallRows list_calls(Arena *arena, const Cost *cost);
 // `M = 1024, BM = 128, T = f32`
 const char *bindings_text(Arena *arena, const Cost *cost);
+// `model.pk:12`, with no folders.
+const char *place_text(Arena *arena, const Source *source, int line);
 // `1.2 ms`, or that data decides.
 const char *time_text(Arena *arena, const Cost *cost);
 // What limits the entry, and what would help.
@@ -37,6 +39,8 @@ FactList list_facts(Arena *arena, const Report *report, const Cost *cost);
 const char *removed_text(Arena *arena, const Cost *call);
 // Where the target's rates come from.
 const char *rates_text(const Report *report);
+// A call's part of the entry's time, from 0 to 1.
+double time_share(const Cost *entry, const Cost *call);
 // A line's part of the entry's work, from 0 to 1.
 double line_share(const Cost *cost, const LineCost *line);
 // `-` for nothing and `?` for null.

@@ -55,11 +55,11 @@ static void write_figures(Text *out, const Report *report, const Cost *cost) {
 
 static void write_call_row(Text *out, const Cost *entry, const Cost *call, int depth) {
   Arena *arena = out->arena;
-  double share = entry->time.seconds > 0 ? call->time.seconds / entry->time.seconds : 0;
   text_printf(
       out,
-      "<tr><th style=\"padding-left:%dem\" title=\"%s\">%s <span class=\"soft\">%s</span></th>",
+      "<tr><th style=\"padding-left:%dem\" title=\"%s\">%s <span class=\"soft\">%s %s</span></th>",
       depth, escaped(arena, bindings_text(arena, call)), escaped(arena, call->name),
+      escaped(arena, place_text(arena, call->loc.source, call->loc.line)),
       escaped(arena, removed_text(arena, call)));
   const char *cells[] = {count_text(arena, call->runs), figure_text(arena, call, FIGURE_FLOPS),
                          figure_text(arena, call, FIGURE_BYTES_ACCESSED),
@@ -69,7 +69,7 @@ static void write_call_row(Text *out, const Cost *entry, const Cost *call, int d
   text_printf(
       out,
       "<td>%s</td><td class=\"track\"><div class=\"bar\" style=\"width:%.1f%%\"></div></td></tr>\n",
-      bound_name(call->time.bound), 100 * share);
+      bound_name(call->time.bound), 100 * time_share(entry, call));
 }
 
 static void write_calls(Text *out, const Cost *cost) {

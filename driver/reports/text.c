@@ -7,7 +7,24 @@
 #include <math.h>
 #include <string.h>
 
-enum { BAR_WIDTH = 20, DEAREST_LINES = 5, QUOTED_CHARACTERS = 56, MAX_CALL_ROWS = 100 };
+enum {
+  PAGE_WIDTH = 100,
+  BAR_WIDTH = 20,
+  DEAREST_LINES = 5,
+  QUOTED_CHARACTERS = 56,
+  MAX_CALL_ROWS = 100
+};
+
+// Breaks the lines after a comma or the end of a sentence.
+static void write_wrapped(Text *out, const char *words) {
+  while (*words) {
+    size_t length = strlen(words), end = length;
+    for (size_t i = 1; length > PAGE_WIDTH - 2 && i < PAGE_WIDTH - 2; i++)
+      if (words[i] == ' ' && strchr(",.", words[i - 1])) end = i;
+    text_printf(out, "  %.*s\n", (int)end, words);
+    words += end + (end < length);
+  }
+}
 
 static void write_parts(Text *out, const Cost *cost) {
   const Time *time = &cost->time;
@@ -28,31 +45,6 @@ static void write_facts(Text *out, const Report *report, const Cost *cost) {
                 fact->remark);
 }
 
-static void write_call_row(Text *out, CallRow row, int width) {
-  Arena *arena = out->arena;
-  const Cost *call = row.call;
-  const char *removed = removed_text(arena, call);
-  text_printf(
-      out, "  %*s%-*s %7s %10s %10s %10s %10s   %s%s%s\n", 2 * row.depth, "", width - 2 * row.depth,
-      call->name, count_text(arena, call->runs), figure_text(arena, call, FIGURE_FLOPS),
-      figure_text(arena, call, FIGURE_BYTES_ACCESSED), figure_text(arena, call, FIGURE_VMEM),
-      time_text(arena, call), bound_name(call->time.bound), *removed ? "; " : "", removed);
-}
-
-static void write_calls(Text *out, const Cost *cost) {
-  CallRows rows = list_calls(out->arena, cost);
-  int shown = rows.count < MAX_CALL_ROWS ? rows.count : MAX_CALL_ROWS, width = (int)strlen("calls");
-  for (int i = 0; i < shown; i++) {
-    int own = 2 * rows.items[i].depth + (int)strlen(rows.items[i].call->name);
-    if (own > width) width = own;
-  }
-  text_printf(out, "\n  %-*s %7s %10s %10s %10s %10s   %s\n", width, "calls", "runs", "flops",
-              "bytes", "vmem", "time", "limit");
-  for (int i = 0; i < shown; i++) write_call_row(out, rows.items[i], width);
-  if (rows.count > shown)
-    text_printf(out, "  and %d more, which `--format json` lists\n", rows.count - shown);
-}
-
 // With nothing that a terminal would take as a command.
 static void write_printable(Text *out, const char *start, size_t length, int most) {
   const char *end = start + length;
@@ -71,14 +63,41 @@ static void write_printable(Text *out, const char *start, size_t length, int mos
   }
 }
 
+static void write_call_row(Text *out, const Cost *entry, CallRow row, int width) {
+  Arena *arena = out->arena;
+  const Cost *call = row.call;
+  const char *removed = removed_text(arena, call),
+             *place = place_text(arena, call->loc.source, call->loc.line);
+  text_printf(out, "  %*s%-*s %6s %9s %10s %10s %9s %5.0f%%  %-8s  ", 2 * row.depth, "",
+              width - 2 * row.depth, call->name, count_text(arena, call->runs),
+              figure_text(arena, call, FIGURE_FLOPS),
+              figure_text(arena, call, FIGURE_BYTES_ACCESSED),
+              figure_text(arena, call, FIGURE_VMEM), time_text(arena, call),
+              100 * time_share(entry, call), bound_name(call->time.bound));
+  write_printable(out, place, strlen(place), QUOTED_CHARACTERS);
+  text_printf(out, "%s%s\n", *removed ? ", " : "", removed);
+}
+
+static void write_calls(Text *out, const Cost *cost) {
+  CallRows rows = list_calls(out->arena, cost);
+  int shown = rows.count < MAX_CALL_ROWS ? rows.count : MAX_CALL_ROWS, width = (int)strlen("calls");
+  for (int i = 0; i < shown; i++) {
+    int own = 2 * rows.items[i].depth + (int)strlen(rows.items[i].call->name);
+    if (own > width) width = own;
+  }
+  text_printf(out, "\n  %-*s %6s %9s %10s %10s %9s %6s  %-8s  %s\n", width, "calls", "runs",
+              "flops", "bytes", "vmem", "time", "share", "limit", "at");
+  for (int i = 0; i < shown; i++) write_call_row(out, cost, rows.items[i], width);
+  if (rows.count > shown)
+    text_printf(out, "  and %d more, which `--format json` lists\n", rows.count - shown);
+}
+
 static void write_line(Text *out, const Cost *cost, const LineCost *line) {
   text_printf(out, "  %4.0f%% %10s %10s   ", 100 * line_share(cost, line),
               line_count_text(out->arena, line->flops),
               line_count_text(out->arena, line->transcendentals));
-  const char *path = line->source ? line->source->path : "", *start;
-  if (strrchr(path, '/')) path = strrchr(path, '/') + 1;
-  write_printable(out, path, strlen(path), QUOTED_CHARACTERS);
-  text_printf(out, ":%d", line->line);
+  const char *place = place_text(out->arena, line->source, line->line), *start;
+  write_printable(out, place, strlen(place), QUOTED_CHARACTERS);
   size_t length;
   if (line->source && source_line(line->source, line->line, &start, &length)) {
     text_put(out, "  ");
@@ -96,6 +115,7 @@ static void write_dearest_lines(Text *out, const Cost *cost) {
       if (!shown[i] && (best < 0 || line_share(cost, &cost->lines.items[i]) >
                                         line_share(cost, &cost->lines.items[best])))
         best = i;
+    if (rank > 0 && line_share(cost, &cost->lines.items[best]) < 0.005) break;
     shown[best] = true;
     write_line(out, cost, &cost->lines.items[best]);
   }
@@ -105,10 +125,10 @@ void write_text_report(Text *out, const Report *report) {
   Arena *arena = out->arena;
   VEC_EACH (entry, report->entries) {
     const Cost *cost = *entry;
-    const char *bindings = bindings_text(arena, cost);
     text_printf(out, "%s on %s: %s\n", cost->name, report->target->name, time_text(arena, cost));
-    if (*bindings) text_printf(out, "  %s\n", bindings);
-    text_printf(out, "  %s\n\n", verdict_text(arena, report, cost));
+    write_wrapped(out, bindings_text(arena, cost));
+    write_wrapped(out, verdict_text(arena, report, cost));
+    text_put(out, "\n");
     if (has_time(cost) && cost->time.seconds > 0) write_parts(out, cost);
     write_facts(out, report, cost);
     if (cost->calls.count > 0) write_calls(out, cost);

@@ -5,6 +5,7 @@
 #include "ir/query.h"
 
 #include <math.h>
+#include <string.h>
 
 // About what a transcendental costs in vector operations, to rank lines that have both.
 enum { TRANSCENDENTAL_WEIGHT = 8 };
@@ -38,6 +39,11 @@ const char *bindings_text(Arena *arena, const Cost *cost) {
                           setting->kind == SETTING_TYPE ? elem_name(setting->value.elem)
                                                         : scalar_text(arena, setting->value)));
   return text_string(&list);
+}
+
+const char *place_text(Arena *arena, const Source *source, int line) {
+  const char *path = source ? source->path : "", *slash = strrchr(path, '/');
+  return arena_printf(arena, "%s:%d", slash ? slash + 1 : path, line);
 }
 
 const char *time_text(Arena *arena, const Cost *cost) {
@@ -218,6 +224,10 @@ const char *rates_text(const Report *report) {
     return "Times are those of compiled code on this CPU, not of the interpreter.";
   if (target->measured) return "Times use measured rates.";
   return "Times use typical rates; `pkc targets host --measure` measures this CPU's.";
+}
+
+double time_share(const Cost *entry, const Cost *call) {
+  return entry->time.seconds > 0 ? call->time.seconds / entry->time.seconds : 0;
 }
 
 static double weighted_work(int64_t flops, int64_t transcendentals) {

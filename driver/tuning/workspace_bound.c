@@ -25,8 +25,8 @@ static double largeness(ChoicePointList points) {
 static int64_t workspace_bound(Session *s, const Entry *entry) {
   int64_t bytes = NO_FIGURE;
   if (s->target->kind != TARGET_HOST) {
-    const Cost *cost = entry_cost(s, entry, NULL);
-    return cost ? cost->workspace_bound_bytes : NO_FIGURE;
+    const MemoryPlan *plan = plan_memory(s->c, entry->f, &entry->arguments, false);
+    return plan && !plan->incomplete[SPACE_HBM] ? plan->workspace_bound : NO_FIGURE;
   }
   return host_workspace_bytes(s->c, &s->host, entry->f, &entry->arguments, s->threads, &bytes)
              ? bytes

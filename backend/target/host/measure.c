@@ -16,7 +16,8 @@ enum { TILE = 8192, TRIPS = 400, LONG_ROW = 1024, SHORT_ROW = 64 };
 typedef struct Probe {
   size_t field; // the offset of a double in Target
   const char *source;
-  double reach; // by what factor the constant may differ from the typical one
+  double reach; // by what factor the constant may differ from the typical one; 0 if it is the time
+                // itself
   bool is_serial;
   const Function *f;
   double seconds;
@@ -24,12 +25,13 @@ typedef struct Probe {
 
 typedef VEC(Probe) ProbeList;
 
-static const char *step_probe(Arena *arena, int steps) {
-  return arena_printf(arena,
-                      "grid i < C, seq j < %d; in x: f32[64, 16] block[1, 16] at(j %% 64, 0);"
-                      " inout y: f32[64 * C, 16] block[1, 16] at(64 * i, 0); y = max(y, x);",
-                      steps);
-}
+// It does nothing, but looks like enough work to start the threads for.
+static const char LAUNCH_PROBE[] =
+    "grid i < C; inout y: f32[C, 8192] block[1, 8192] at(i, 0); if i == C { y = exp(exp(y)); }";
+
+static const char STEP_PROBE[] =
+    "grid i < C, seq j < 20000; in x: f32[64, 16] block[1, 16] at(j % 64, 0);"
+    " inout y: f32[64 * C, 16] block[1, 16] at(64 * i, 0); y = max(y, x);";
 
 static const char *tile_probe(Arena *arena, int row, const char *expression) {
   return arena_printf(
@@ -72,8 +74,8 @@ static ProbeList list_probes(Arena *arena, const Target *host) {
   const char *reductions = "v - max(v, axis = 1) - sum(v, axis = 1)";
 #define FIELD(name) .field = offsetof(Target, name)
   const Probe probes[] = {
-      {FIELD(launch_seconds), step_probe(arena, 1), 100},
-      {FIELD(step_seconds), step_probe(arena, 20000), 100},
+      {FIELD(launch_seconds), LAUNCH_PROBE, 0},
+      {FIELD(step_seconds), STEP_PROBE, 100},
       {FIELD(moved_elements_per_second), tile_probe(arena, LONG_ROW, "v + 1"), 16},
       {FIELD(vector_ops_per_second), tile_probe(arena, LONG_ROW, polynomial), 16},
       {FIELD(transcendentals_per_second), tile_probe(arena, LONG_ROW, "exp(v)"), 16},
@@ -125,6 +127,10 @@ static double rounded(double value) {
 
 // When no value within reach explains the time, this ends at the one that comes nearest.
 static void fit(const Compiler *c, Target *host, const Probe *probe, double typical) {
+  if (probe->reach == 0) {
+    *constant_of(host, probe) = rounded(probe->seconds);
+    return;
+  }
   double low = typical / probe->reach, high = typical * probe->reach;
   bool rises = excess(c, host, probe, low) < excess(c, host, probe, high);
   for (int i = 0; i < BISECTIONS; i++) {

@@ -75,6 +75,9 @@ Time host_time(const Target *cpu, const Cost *cost, const Cost *entry, int threa
   // The threads of a mesh take turns when there are more of them than cores.
   double mesh = (double)(device_count(cost->f) * core_count(cost->f)), runs = (double)cost->runs;
   double share = cost->f->kind == FUNCTION_EXTERN ? 1.0 / threads : busiest_share(cost, threads);
+  double work = time.matrix_seconds + time.vector_seconds + load->steps * cpu->step_seconds;
+  // Too little work is not worth a second thread.
+  if (work < runs * cpu->launch_seconds) share = 1;
   share *= fmax(mesh / (double)cpu->cores, 1);
   time.bytes = traffic.read + traffic.written + traffic.again;
   time.matrix_seconds *= share;

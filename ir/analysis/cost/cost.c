@@ -101,7 +101,7 @@ static int compare_lines(const void *left, const void *right) {
   return order ? order : a->line - b->line;
 }
 
-static int64_t figure_sum(int64_t a, int64_t b) {
+int64_t figure_sum(int64_t a, int64_t b) {
   return a == NO_FIGURE || b == NO_FIGURE ? NO_FIGURE : narrowed((Wide)a + b);
 }
 

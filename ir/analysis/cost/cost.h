@@ -80,5 +80,7 @@ void check_hints(Compiler *c, const Cost *cost);
 
 // Whether the figures that its time rests on are all there.
 bool has_time(const Cost *cost);
+// NO_FIGURE if either is.
+int64_t figure_sum(int64_t a, int64_t b);
 bool counts_bytes(Figure figure);
 const char *bound_name(Bound bound);

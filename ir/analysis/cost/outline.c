@@ -207,6 +207,37 @@ static void need_for_work(Finder *n, const Block *block, Scope *scope) {
   }
 }
 
+typedef struct Search {
+  const Finder *n;
+  const Block *step;
+  const Value *root;
+  bool found;
+} Search;
+
+// A copy that was started earlier may land at any wait.
+static void find_write(Op *op, void *context) {
+  Search *s = context;
+  if (op->code == OP_STORE || is_copy(op))
+    s->found |= view_root(op_arg(op, is_copy(op))) == s->root;
+  if (op->code == OP_WAIT_BYTES) s->found |= s->n->origins[s->root->id].is_copied_to;
+}
+
+static void find_changing_load(Op *op, void *context) {
+  Search *s = context;
+  if (op->code != OP_LOAD) return;
+  s->root = view_root(op_arg(op, 0));
+  walk_ops(s->step, find_write, s);
+}
+
+static uint32_t map_axes(const Finder *n, const Op *op, const Block *map) {
+  Search search = {n, op->regions[0], NULL, false};
+  if (op->code == OP_PIPELINE) walk_ops(map, find_changing_load, &search);
+  uint32_t axes = search.found ? ON_CHANGING_CELLS : 0;
+  for (int axis = 0; axis < op->grid->axes.count; axis++)
+    if (block_uses(map, op->grid->axes.items[axis].index)) axes |= 1U << axis;
+  return axes;
+}
+
 static const Passage *build_passage(Finder *n, const Block *block);
 
 static Stop build_scope_stop(Finder *n, const Scope *scope) {
@@ -220,8 +251,7 @@ static Stop build_scope_stop(Finder *n, const Scope *scope) {
   for (int i = 0; i < grid->windows.count; i++) {
     const Block *map = grid->windows.items[i].map;
     stop.maps[i] = build_passage(n, map);
-    for (int axis = 0; axis < grid->axes.count; axis++)
-      if (block_uses(map, grid->axes.items[axis].index)) stop.map_axes[i] |= 1U << axis;
+    stop.map_axes[i] = map_axes(n, op, map);
   }
   return stop;
 }

@@ -6,6 +6,9 @@
 
 typedef struct Passage Passage;
 
+// Among the axes that a map uses: it reads scalars that the steps may change.
+enum { ON_CHANGING_CELLS = 1 << MAX_GRID_AXES };
+
 // An operation that the walk must visit.
 typedef struct Stop {
   const Op *op;

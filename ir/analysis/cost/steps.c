@@ -4,6 +4,8 @@
 
 #include "ir/query.h"
 
+#include <string.h>
+
 typedef struct Steps {
   const Stop *stop;
   const Grid *grid;
@@ -11,6 +13,8 @@ typedef struct Steps {
   Doubt doubts[MAX_GRID_AXES]; // of each length
   bool lengths_known;
   bool in_order; // the sequential steps are taken one by one, since they pass scalars on
+  // Of a pipeline that is taken in order: where each window was at the step before.
+  Symbol (*positions)[MAX_RANK];
 } Steps;
 
 typedef struct AxisWalk {
@@ -41,7 +45,7 @@ static void bind_indices(Walker *w, const Steps *s, const Form *index) {
 }
 
 static Previous previous_step(Walker *w, const Steps *s) {
-  Previous previous = {0};
+  Previous previous = {.changed = ON_CHANGING_CELLS};
   for (int axis = s->grid->axes.count - 1; axis >= 0; axis--) {
     previous.index[axis] = s->index[axis];
     if (previous.exists) continue;
@@ -67,6 +71,19 @@ static Doubt walk_map(Walker *w, const Steps *s, int window, const Form *index, 
   return doubt;
 }
 
+static Doubt previous_position(Walker *w, const Steps *s, const Previous *previous, int window,
+                               Symbol *position) {
+  if (!s->lengths_known) return DOUBT_DATA;
+  if (!(s->stop->map_axes[window] & ON_CHANGING_CELLS))
+    return walk_map(w, s, window, previous->index, position);
+  Doubt doubt = s->positions ? DOUBT_NONE : DOUBT_DATA;
+  for (int axis = 0; !doubt && axis < s->grid->windows.items[window].source->type->rank; axis++) {
+    position[axis] = s->positions[window][axis];
+    doubt = position[axis].doubt;
+  }
+  return doubt;
+}
+
 // Whether the window holds another block than at the step before. When it cannot be known, `doubt`
 // is raised and the answer is the dearer one.
 static bool block_changes(Walker *w, const Steps *s, const Previous *previous, int window,
@@ -74,8 +91,7 @@ static bool block_changes(Walker *w, const Steps *s, const Previous *previous, i
   if (!previous->exists) return true;
   if (!(previous->changed & s->stop->map_axes[window])) return false;
   Symbol before[MAX_RANK];
-  if (!*doubt)
-    *doubt = s->lengths_known ? walk_map(w, s, window, previous->index, before) : DOUBT_DATA;
+  if (!*doubt) *doubt = previous_position(w, s, previous, window, before);
   if (*doubt) return true;
   for (int axis = s->grid->windows.items[window].source->type->rank - 1; axis >= 0; axis--)
     if (!forms_equal(&w->domain, position[axis].low, before[axis].low)) return true;
@@ -109,7 +125,9 @@ static void walk_window(Walker *w, const Steps *s, const Previous *previous, int
   if (previous->exists && !(previous->changed & s->stop->map_axes[index])) return;
   Symbol position[MAX_RANK];
   Doubt doubt = walk_map(w, s, index, s->index, position);
-  if (!block_changes(w, s, previous, index, position, &doubt)) return;
+  bool changes = block_changes(w, s, previous, index, position, &doubt);
+  if (s->positions) memcpy(s->positions[index], position, sizeof position);
+  if (!changes) return;
   // Neither the first fetch nor the last write overlaps any work, nor does a lone buffer's traffic.
   bool exposed = !previous->exists || window->buffers == 1;
   int mark = tally_mark(&w->tally),
@@ -207,7 +225,11 @@ void walk_grid(Walker *w, const Stop *stop) {
   s.in_order = stop->writes_cells && s.lengths_known && may_step(&w->domain, sequential_steps);
   bool loses_cells = stop->writes_cells && !s.in_order;
   if (loses_cells) forget_all_cells(w);
+  Arena scratch = arena_like(w->arena);
+  if (s.in_order && stop->op->code == OP_PIPELINE)
+    s.positions = (void *)NEW_ARRAY(&scratch, Symbol, s.grid->windows.count * MAX_RANK);
   w->unsure += loses_cells;
   walk_axis(w, &s, 0);
   w->unsure -= loses_cells;
+  arena_free(&scratch);
 }
