@@ -1,5 +1,10 @@
 """A contest: one call of a Peak kernel and its peers, checked against each other and then timed."""
 
+import ctypes
+import functools
+import os
+import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -39,6 +44,15 @@ def bf16(*shape: int) -> Array:
 
 def integers(low: int, high: int, *shape: int, dtype: Any = np.int32) -> Array:
     return aligned(_random.integers(low, high, shape).astype(dtype))
+
+
+@functools.cache
+def build_library(source: str, entry: str) -> ctypes.CDLL:
+    with tempfile.TemporaryDirectory() as folder:
+        library = f"{folder}/{entry}.so"
+        command = [os.environ.get("PKC", "pkc"), "build", source, "-k", entry, "-o", library]
+        subprocess.run(command, check=True)
+        return ctypes.CDLL(library)
 
 
 class Launch:

@@ -54,10 +54,10 @@ def _new_token() -> Contest:
     ours, theirs, prompt = _models()
     token = integers(0, 50000, 1).tolist()
     _feed(ours, 0, prompt)
-    cache = theirs(torch.tensor([prompt])).past_key_values
+    cache = theirs(torch.tensor([prompt])).cache
 
     def step() -> Any:
-        logits = theirs(torch.tensor([token]), past_key_values=cache).logits
+        logits = theirs(torch.tensor([token]), cache=cache).logits
         cache.crop(-1)
         return logits
 

@@ -1,6 +1,7 @@
 """Matmul, softmax, layer norm, attention and add against OpenBLAS, oneDNN, PyTorch and XLA: as a
 user first writes them (`plain`), and as the standard library has them (`library`)."""
 
+import ctypes
 import functools
 from collections.abc import Iterator
 from typing import Any
@@ -10,8 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 import peak
 import torch
-from contest import ROOT, Case, Contest, Launch, aligned, bf16, normal
-from peers import onednn_matmul, openblas_matmul, with_torch, with_xla
+from contest import ROOT, Array, Case, Contest, Launch, aligned, bf16, build_library, normal
+from peers import filling, onednn_matmul, pointer, openblas_matmul, with_torch, with_xla
 from torch.nn import functional
 
 MATMUL_SHAPES = {
@@ -23,15 +24,32 @@ MATMUL_SHAPES = {
 }
 
 
+CORE = ROOT / "tests/conformance/core"
+
+
+class _MatmulFromC(Launch):
+    """Calls the built C function through ctypes, as the two BLAS libraries are called."""
+
+    def __init__(self, source: str, a: Array, b: Array) -> None:
+        super().__init__(peak.compile(source).matmul, a, b)
+        (m, k), n = a.shape, b.shape[1]
+        c = aligned(np.zeros((m, n), np.float32))
+        arguments = None, *map(ctypes.c_int64, (m, n, k)), *map(pointer, (a, b, c))
+        self.call = filling(c, build_library(source, "matmul").matmul, *arguments)
+
+    def __call__(self) -> Any:
+        return self.call()
+
+
 def _core(name: str, **defines: object) -> peak.Kernel:
-    return peak.compile(ROOT / "tests/conformance/core" / f"{name}.pk", **defines)[name]
+    return peak.compile(CORE / f"{name}.pk", **defines)[name]
 
 
 def _simple(name: str) -> peak.Kernel:
     return peak.compile(ROOT / "bench/kernels/simple.pk")[name]
 
 
-def _matmul(kernel: peak.Kernel, m: int, k: int, n: int) -> Contest:
+def _matmul(source: str, m: int, k: int, n: int) -> Contest:
     a, b, c = normal(m, k), normal(k, n), normal(m, n)
     peers = {
         "OpenBLAS": openblas_matmul(a, b),
@@ -39,7 +57,7 @@ def _matmul(kernel: peak.Kernel, m: int, k: int, n: int) -> Contest:
         "PyTorch": with_torch(lambda a, b, c: torch.mm(a, b, out=c), a, b, c),
         "XLA": with_xla(jnp.matmul, a, b),
     }
-    return Contest(Launch(kernel, a, b), peers)
+    return Contest(_MatmulFromC(source, a, b), peers)
 
 
 def _softmax(kernel: peak.Kernel) -> Contest:
@@ -122,7 +140,9 @@ def _pruned() -> Contest:
 
 def plain() -> Iterator[Case]:
     for name, shape in MATMUL_SHAPES.items():
-        yield Case(f"matmul {name}", 1.20, functools.partial(_matmul, _core("matmul"), *shape))
+        yield Case(
+            f"matmul {name}", 1.20, functools.partial(_matmul, str(CORE / "matmul.pk"), *shape)
+        )
     yield Case("softmax 4096x1024", 0.80, lambda: _softmax(_core("softmax")))
     yield Case("layernorm 4096x1024", 1.00, lambda: _layernorm(_core("layernorm")))
     yield Case("attention 8x1024x64", 1.05, lambda: _attention(_core("attention"), False))
@@ -143,8 +163,8 @@ def plain() -> Iterator[Case]:
 def library() -> Iterator[Case]:
     matmul, nn = peak.compile("std:linalg").matmul, peak.compile("std:nn")
     for name, shape in MATMUL_SHAPES.items():
-        yield Case(f"matmul {name}", 1.05, functools.partial(_matmul, matmul, *shape))
-    yield Case("matmul 1x4096x4096", 1.10, lambda: _matmul(matmul, 1, 4096, 4096))
+        yield Case(f"matmul {name}", 1.05, functools.partial(_matmul, "std:linalg", *shape))
+    yield Case("matmul 1x4096x4096", 1.10, lambda: _matmul("std:linalg", 1, 4096, 4096))
     yield Case("matmul 1024^3 in bf16", 1.10, lambda: _bf16_matmul(matmul))
     yield Case("linear with GELU 1024^3", 1.00, _linear_gelu)
     yield Case("softmax 4096x1024", 0.60, lambda: _softmax(nn.softmax))

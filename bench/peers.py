@@ -31,11 +31,11 @@ def _openblas() -> ctypes.CDLL:
     return ctypes.CDLL("libopenblas.so.0")
 
 
-def _pointer(array: Array) -> ctypes.c_void_p:
+def pointer(array: Array) -> ctypes.c_void_p:
     return ctypes.c_void_p(array.ctypes.data)
 
 
-def _filling(result: Array, function: Any, *arguments: object) -> Side:
+def filling(result: Array, function: Any, *arguments: object) -> Side:
     def call() -> Array:
         function(*arguments)
         return result
@@ -48,19 +48,19 @@ def openblas_matmul(a: Array, b: Array) -> Side:
     c, blas = aligned(np.zeros((m, n), np.float32)), _openblas()
     one, zero = ctypes.c_float(1), ctypes.c_float(0)
     if m == 1:
-        operands = one, _pointer(b), n, _pointer(a), 1, zero, _pointer(c), 1
-        return _filling(c, blas.cblas_sgemv, _ROW_MAJOR, _NOT_TRANSPOSED + 1, k, n, *operands)
+        operands = one, pointer(b), n, pointer(a), 1, zero, pointer(c), 1
+        return filling(c, blas.cblas_sgemv, _ROW_MAJOR, _NOT_TRANSPOSED + 1, k, n, *operands)
     layout = _ROW_MAJOR, _NOT_TRANSPOSED, _NOT_TRANSPOSED
-    operands = one, _pointer(a), k, _pointer(b), n, zero, _pointer(c), n
-    return _filling(c, blas.cblas_sgemm, *layout, m, n, k, *operands)
+    operands = one, pointer(a), k, pointer(b), n, zero, pointer(c), n
+    return filling(c, blas.cblas_sgemm, *layout, m, n, k, *operands)
 
 
 def onednn_matmul(a: Array, b: Array) -> Side:
     c = aligned(np.zeros((len(a), b.shape[1]), np.float32))
     m, k, n = (ctypes.c_int64(length) for length in (*a.shape, b.shape[1]))
     plain = ctypes.c_char(b"N")
-    operands = ctypes.c_float(1), _pointer(a), k, _pointer(b), n, ctypes.c_float(0), _pointer(c), n
-    return _filling(c, ctypes.CDLL("libdnnl.so.2").dnnl_sgemm, plain, plain, m, n, k, *operands)
+    operands = ctypes.c_float(1), pointer(a), k, pointer(b), n, ctypes.c_float(0), pointer(c), n
+    return filling(c, ctypes.CDLL("libdnnl.so.2").dnnl_sgemm, plain, plain, m, n, k, *operands)
 
 
 def with_torch(function: Callable[..., Any], *arrays: Array) -> Side:

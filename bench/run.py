@@ -1,6 +1,7 @@
 """Times Peak against its peers, and prints a Markdown table for each suite."""
 
 import argparse
+import contextlib
 import importlib
 import json
 import os
@@ -10,17 +11,20 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import estimates
-import native
-from contest import Case, Suite, check, race
+import record
+from contest import ROOT, Case, Suite, check, race
 
 # The module of each suite. They are imported late, since some are slow to load.
 SUITES = {
     "plain": "layers",
     "library": "layers",
     "user": "user_kernels",
+    "everyday": "everyday_kernels",
     "simulator": "simulator",
     "gpt2": "language_model",
 }
+# Modules that print a table of their own.
+SCRIPTS = ["native", "python_call"]
 
 
 @dataclass(frozen=True)
@@ -62,28 +66,49 @@ def run_suite(suite: str, options: argparse.Namespace) -> list[Result]:
     return results
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    names = [*SUITES, "estimates", "native"]
-    parser.add_argument("suites", nargs="*", default=names, help=f"of {', '.join(names)}")
-    parser.add_argument("--only", default="", metavar="REGEX", help="the cases whose names match")
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the times here")
-    options = parser.parse_args()
-    if unknown := set(options.suites) - set(names):
-        parser.error(f"no such suite: {', '.join(sorted(unknown))}")
-    os.environ["JAX_PLATFORMS"] = "cpu"
-    importlib.import_module("peers").keep_freed_memory()
+def run_all(options: argparse.Namespace) -> list[Result]:
     suites = [suite for suite in options.suites if suite in SUITES]
     results = [result for suite in suites for result in run_suite(suite, options)]
     if "estimates" in options.suites:
         kernels = [(name, case) for name in ("plain", "library", "user") for case in cases_of(name)]
         estimates.main(kernels, options.only, options.rounds)
-    if "native" in options.suites:
-        print()
-        native.main()
+    for script in SCRIPTS:
+        if script in options.suites:
+            print()
+            importlib.import_module(script).main()
+    return results
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    names = [*SUITES, "estimates", *SCRIPTS]
+    parser.add_argument("suites", nargs="*", default=names, help=f"of {', '.join(names)}")
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument(
+        "--json", type=Path, metavar="FILE", help="also write every side's time here"
+    )
+    extent = parser.add_mutually_exclusive_group()
+    extent.add_argument("--only", default="", metavar="REGEX", help="the cases whose names match")
+    extent.add_argument("--record", action="store_true", help="update the docs' tables and chart")
+    options = parser.parse_args()
+    if unknown := set(options.suites) - set(names):
+        parser.error(f"no such suite: {', '.join(sorted(unknown))}")
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    return options
+
+
+def main() -> None:
+    options = parse_options()
+    os.environ["JAX_PLATFORMS"] = "cpu"
+    importlib.import_module("peers").keep_freed_memory()
+    with contextlib.redirect_stdout(record.Transcript()) as transcript:
+        results = run_all(options)
     if options.json:
         options.json.write_text(json.dumps([asdict(result) for result in results], indent=1) + "\n")
+    if options.record:
+        record.replace_tables(transcript.getvalue(), ROOT / "docs")
+        importlib.import_module("chart").main()
 
 
 if __name__ == "__main__":
