@@ -20,7 +20,7 @@ static Prices prices_of(const Target *target) {
   return target->kind == TARGET_TPU ? tpu_prices(target) : host_prices(target);
 }
 
-static int working_threads(const Target *target, int threads) {
+int working_cores(const Target *target, int threads) {
   return threads > 0 && threads < target->cores && target->kind != TARGET_TPU ? threads
                                                                               : (int)target->cores;
 }
@@ -62,7 +62,7 @@ Cost *estimate_cost(Compiler *c, const Target *target, const Function *f,
   CostOptions options = {
       .padded = target->kind == TARGET_TPU, .prices = &prices, .counted = counted};
   Cost *cost = compute_cost(c, f, arguments, &options);
-  if (cost) set_time(target, cost, cost, working_threads(target, threads));
+  if (cost) set_time(target, cost, cost, working_cores(target, threads));
   return cost;
 }
 
@@ -75,11 +75,11 @@ double op_seconds(const Target *target, const Op *op) {
 double peak_flops_per_second(const Target *target, int threads) {
   double rate =
       target->kind == TARGET_TPU ? target->bf16_ops_per_second : target->f32_ops_per_second;
-  return rate * working_threads(target, threads);
+  return rate * working_cores(target, threads);
 }
 
 double peak_bytes_per_second(const Target *target, int threads) {
-  double workers = working_threads(target, threads);
+  double workers = working_cores(target, threads);
   return target->kind == TARGET_TPU ? target->hbm_bytes_per_second * workers
                                     : host_memory_rate(target, workers);
 }

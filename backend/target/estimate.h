@@ -12,6 +12,7 @@ Cost *estimate_cost(Compiler *c, const Target *target, const Function *f,
 // How long one core takes over one run of an operation on tiles, as a timeline shows it.
 double op_seconds(const Target *target, const Op *op);
 
+int working_cores(const Target *target, int threads);
 // The roofs of a roofline plot, with all cores at work.
 double peak_flops_per_second(const Target *target, int threads);
 double peak_bytes_per_second(const Target *target, int threads);

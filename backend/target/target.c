@@ -42,6 +42,7 @@ static Target cpu_target(const char *name, TargetKind kind, const HostCpu *cpu) 
                   .int8_ops_per_second = products * (cpu->has_i8_dot ? 4 : 1),
                   .vector_ops_per_second = lane_cycles * 2,
                   .transcendentals_per_second = lane_cycles / 8,
+                  .scalar_ops_per_second = hertz * 3,
                   .moved_elements_per_second = lane_cycles,
                   .shuffled_elements_per_second = lane_cycles / 4,
                   .packed_elements_per_second = lane_cycles / 4,

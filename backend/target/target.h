@@ -26,8 +26,9 @@ typedef struct Target {
   // Of a CPU.
   bool measured;
   int64_t vector_bytes;
-  double cache_bytes;                  // as much of the last level as a kernel gets
-  double f32_ops_per_second;           // of `dot`
+  double cache_bytes;        // as much of the last level as a kernel gets
+  double f32_ops_per_second; // of `dot`
+  double scalar_ops_per_second;
   double moved_elements_per_second;    // by loads and stores, near the core
   double shuffled_elements_per_second; // across the lanes of registers
   double packed_elements_per_second;   // of the right operand of `dot`

@@ -48,6 +48,7 @@ static const Field FIELDS[] = {
     RATE(f32_ops_per_second, OF_CPU, REQUIRED),
     RATE(vector_ops_per_second, OF_BOTH, 6.144e12),
     RATE(transcendentals_per_second, OF_BOTH, 1.536e12),
+    RATE(scalar_ops_per_second, OF_CPU, REQUIRED),
     RATE(moved_elements_per_second, OF_CPU, REQUIRED),
     RATE(shuffled_elements_per_second, OF_CPU, REQUIRED),
     RATE(packed_elements_per_second, OF_CPU, REQUIRED),

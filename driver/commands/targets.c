@@ -7,23 +7,49 @@
 
 #include <string.h>
 
+// Each probe is timed several times, on fresh data but with the same code.
+typedef struct Probes {
+  Session *s;
+  Map by_source;
+  VEC(Runner *) runners;
+} Probes;
+
+static Runner *probe_runner(Probes *probes, Session *s, const Entry *entry, const char *source) {
+  Runner *runner = map_get_string(&probes->by_source, source);
+  if (!runner) {
+    runner = NEW(s->c->arena, Runner);
+    if (!start_runner(s, entry, runner)) return NULL;
+    map_put_string(&probes->by_source, source, runner);
+    VEC_PUSH(s->c->arena, probes->runners, runner);
+  }
+  runner->s = s;
+  runner->entry = entry;
+  return runner;
+}
+
 static double time_kernel(void *context, const char *source, int threads, double seconds,
                           const Function **kernel) {
   enum { LEAST_RUNS = 3 };
-  Session s = *(Session *)context;
+  Session s = *((Probes *)context)->s;
   Arena data = arena_like(s.c->arena);
   s.threads = threads;
   s.module = load_module_bytes(s.c, "<measure>", source, strlen(source), (StringList){0});
   Entry entry;
-  Runner runner = {0};
   Timing timing;
-  bool timed = s.module && compile_entry(&s, module_entries(s.module).items[0], &entry) &&
-               complete_arguments(&s, &entry, &data) && start_runner(&s, &entry, &runner) &&
-               run_once(&runner) && time_runs(&runner, LEAST_RUNS, seconds, &timing);
-  stop_runner(&runner);
+  bool ready = s.module && compile_entry(&s, module_entries(s.module).items[0], &entry) &&
+               complete_arguments(&s, &entry, &data);
+  Runner *runner = ready ? probe_runner(context, &s, &entry, source) : NULL;
+  bool timed = runner && run_once(runner) && time_runs(runner, LEAST_RUNS, seconds, &timing);
   arena_free(&data);
   if (timed) *kernel = entry.f;
   return timed ? timing.least : -1;
+}
+
+static bool measure(Session *s) {
+  Probes probes = {.s = s, .by_source = {.arena = s->c->arena}};
+  bool measured = measure_host(s->c, s->target, time_kernel, &probes);
+  VEC_EACH (runner, probes.runners) stop_runner(*runner);
+  return measured;
 }
 
 static void list_targets(Session *s) {
@@ -51,6 +77,6 @@ void targets_command(Session *s) {
                  s->target->name);
     return;
   }
-  if (options->measure && !measure_host(s->c, s->target, time_kernel, s)) return;
+  if (options->measure && !measure(s)) return;
   print_json(&s->result, target_json(s->target));
 }

@@ -39,6 +39,9 @@ FactList list_facts(Arena *arena, const Report *report, const Cost *cost);
 const char *removed_text(Arena *arena, const Cost *call);
 // Where the target's rates come from.
 const char *rates_text(const Report *report);
+const char *runs_text(Arena *arena, const Cost *call);
+// The name of its bound, or `?`.
+const char *bound_text(const Cost *call);
 // A call's part of the entry's time, from 0 to 1.
 double time_share(const Cost *entry, const Cost *call);
 // A line's part of the entry's work, from 0 to 1.

@@ -61,7 +61,7 @@ static void write_call_row(Text *out, const Cost *entry, const Cost *call, int d
       depth, escaped(arena, bindings_text(arena, call)), escaped(arena, call->name),
       escaped(arena, place_text(arena, call->loc.source, call->loc.line)),
       escaped(arena, removed_text(arena, call)));
-  const char *cells[] = {count_text(arena, call->runs), figure_text(arena, call, FIGURE_FLOPS),
+  const char *cells[] = {runs_text(arena, call), figure_text(arena, call, FIGURE_FLOPS),
                          figure_text(arena, call, FIGURE_BYTES_ACCESSED),
                          figure_text(arena, call, FIGURE_VMEM), time_text(arena, call)};
   for (int i = 0; i < COUNT_OF(cells); i++)
@@ -69,7 +69,7 @@ static void write_call_row(Text *out, const Cost *entry, const Cost *call, int d
   text_printf(
       out,
       "<td>%s</td><td class=\"track\"><div class=\"bar\" style=\"width:%.1f%%\"></div></td></tr>\n",
-      bound_name(call->time.bound), 100 * time_share(entry, call));
+      bound_text(call), 100 * time_share(entry, call));
 }
 
 static void write_calls(Text *out, const Cost *cost) {

@@ -68,12 +68,13 @@ static void write_call_row(Text *out, const Cost *entry, CallRow row, int width)
   const Cost *call = row.call;
   const char *removed = removed_text(arena, call),
              *place = place_text(arena, call->loc.source, call->loc.line);
-  text_printf(out, "  %*s%-*s %6s %9s %10s %10s %9s %5.0f%%  %-8s  ", 2 * row.depth, "",
-              width - 2 * row.depth, call->name, count_text(arena, call->runs),
+  text_printf(out, "  %*s%-*s %6s %9s %10s %10s %9s %6s  %-8s  ", 2 * row.depth, "",
+              width - 2 * row.depth, call->name, runs_text(arena, call),
               figure_text(arena, call, FIGURE_FLOPS),
               figure_text(arena, call, FIGURE_BYTES_ACCESSED),
               figure_text(arena, call, FIGURE_VMEM), time_text(arena, call),
-              100 * time_share(entry, call), bound_name(call->time.bound));
+              has_time(entry) ? arena_printf(arena, "%.0f%%", 100 * time_share(entry, call)) : "?",
+              bound_text(call));
   write_printable(out, place, strlen(place), QUOTED_CHARACTERS);
   text_printf(out, "%s%s\n", *removed ? ", " : "", removed);
 }
@@ -93,7 +94,10 @@ static void write_calls(Text *out, const Cost *cost) {
 }
 
 static void write_line(Text *out, const Cost *cost, const LineCost *line) {
-  text_printf(out, "  %4.0f%% %10s %10s   ", 100 * line_share(cost, line),
+  text_printf(out, "  %5s %10s %10s   ",
+              cost->figures[FIGURE_FLOPS] == NO_FIGURE
+                  ? "?"
+                  : arena_printf(out->arena, "%.0f%%", 100 * line_share(cost, line)),
               line_count_text(out->arena, line->flops),
               line_count_text(out->arena, line->transcendentals));
   const char *place = place_text(out->arena, line->source, line->line), *start;

@@ -4,7 +4,6 @@
 #include "backend/tpu/checks.h"
 #include "ir/query.h"
 
-#include <math.h>
 #include <string.h>
 
 // About what a transcendental costs in vector operations, to rank lines that have both.
@@ -52,56 +51,23 @@ const char *time_text(Arena *arena, const Cost *cost) {
 
 static double ratio(int64_t a, int64_t b) { return a > 0 && b > 0 ? (double)a / (double)b : 0; }
 
-static const char *compute_verdict(Arena *arena, const Report *report, const Cost *cost) {
-  double rate = cost->time.flops / cost->time.seconds;
-  double peak = peak_flops_per_second(report->target, report->threads);
-  const Time *time = &cost->time;
-  const char *what = time->matrix_seconds >= time->vector_seconds
-                         ? "matrix products"
-                         : "vector and transcendental work";
-  return arena_printf(arena, "Limited by compute, mostly %s: %s, which is %.0f%% of the %s peak.",
-                      what, metric_text(arena, rate, "flop/s"), 100 * rate / peak,
-                      report->target->kind == TARGET_TPU ? "bf16" : "f32");
+// In full while that is short enough for a table's column.
+static const char *short_count_text(Arena *arena, int64_t count, int64_t below) {
+  return count < below ? count_text(arena, count) : metric_text(arena, (double)count, "");
 }
 
-static const char *memory_verdict(Arena *arena, const Cost *cost) {
-  int64_t bytes = (int64_t)fmin(cost->time.bytes, 9e18);
-  double repeats = ratio(bytes, cost->figures[FIGURE_BYTES_MIN]);
-  const char *advice = "Each byte moves about once, so only narrower types or fusion would help.";
-  if (repeats >= 1.5)
-    advice =
-        arena_printf(arena, "That is %.1f times the operands: %s would move less.", repeats,
-                     cost->calls.count ? "fused calls, pins or larger blocks" : "larger blocks");
-  return arena_printf(arena, "Limited by memory: it moves %s at %s. %s", bytes_text(arena, bytes),
-                      metric_text(arena, (double)bytes / cost->time.seconds, "B/s"), advice);
+const char *runs_text(Arena *arena, const Cost *call) {
+  return call->runs_unknown ? "?" : short_count_text(arena, call->runs, 100000);
 }
 
-const char *verdict_text(Arena *arena, const Report *report, const Cost *cost) {
-  if (!has_time(cost))
-    return "Data decides how long it runs. Give its tables and params, or a `cost` hint.";
-  if (cost->time.seconds <= 0 || (cost->figures[FIGURE_STEPS] == 0 && cost->exact))
-    return "It has no steps.";
-  int64_t steps = cost->figures[FIGURE_STEPS];
-  switch (cost->time.bound) {
-  case BOUND_COMPUTE: return compute_verdict(arena, report, cost);
-  case BOUND_MEMORY: return memory_verdict(arena, cost);
-  case BOUND_NETWORK:
-    return arena_printf(arena, "Limited by the network: a device sends %s at %s.",
-                        bytes_text(arena, cost->figures[FIGURE_REMOTE_BYTES]),
-                        metric_text(arena, report->target->link_bytes_per_second, "B/s"));
-  default:
-    if (steps < 16) return "Limited by overhead: there is too little work to outweigh starting it.";
-    return arena_printf(
-        arena, "Limited by overhead: each of %s steps does too little. Larger blocks would help.",
-        count_text(arena, steps));
-  }
+const char *bound_text(const Cost *call) {
+  return has_time(call) ? bound_name(call->time.bound) : "?";
 }
 
 static const char *amount_text(Arena *arena, Figure figure, int64_t amount) {
   if (amount == NO_FIGURE) return "unknown";
   if (counts_bytes(figure)) return bytes_text(arena, amount);
-  return figure == FIGURE_STEPS ? count_text(arena, amount)
-                                : metric_text(arena, (double)amount, "");
+  return short_count_text(arena, amount, figure == FIGURE_STEPS ? 1000000000 : 0);
 }
 
 const char *figure_text(Arena *arena, const Cost *cost, Figure figure) {
@@ -227,7 +193,7 @@ const char *rates_text(const Report *report) {
 }
 
 double time_share(const Cost *entry, const Cost *call) {
-  return entry->time.seconds > 0 ? call->time.seconds / entry->time.seconds : 0;
+  return has_time(entry) && entry->time.seconds > 0 ? call->time.seconds / entry->time.seconds : 0;
 }
 
 static double weighted_work(int64_t flops, int64_t transcendentals) {
@@ -238,6 +204,9 @@ static double weighted_work(int64_t flops, int64_t transcendentals) {
 double line_share(const Cost *cost, const LineCost *line) {
   double all = weighted_work(cost->figures[FIGURE_FLOPS], cost->figures[FIGURE_TRANSCENDENTALS]);
   double own = weighted_work(line->flops, line->transcendentals);
+  // What has no bound may be all of it.
+  if (line->flops == NO_FIGURE || line->transcendentals == NO_FIGURE) return 1;
+  if (cost->figures[FIGURE_FLOPS] == NO_FIGURE) return 0;
   return own < all ? own / all : own > 0;
 }
 

@@ -60,11 +60,27 @@ def test_the_page_fits_its_screen_and_keeps_source_as_text(pkc, tmp_path):
     source = tmp_path / "<b>bold.pk"
     source.write_text(SOURCE)
     report = pkc("cost", source, "--target", "tpu-v5e", "--at", "M=4096", "--format", "html").stdout
-    frames = "".join(f'<iframe width="{width}" height="800" srcdoc="{html.escape(report)}"></iframe>' for width in (360, 1280))
+    frames = "".join(
+        f'<iframe width="{width}" height="800" srcdoc="{html.escape(report)}"></iframe>'
+        for width in (360, 1280)
+    )
     page = tmp_path / "frames.html"
     page.write_text(f"<!DOCTYPE html><script>{INSPECTOR}</script><body>{frames}</body>")
-    browser = ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", f"--user-data-dir={tmp_path / 'profile'}"]
-    dom = subprocess.run([*browser, "--dump-dom", page.as_uri()], capture_output=True, text=True, check=True, timeout=120).stdout
+    browser = [
+        "chromium",
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        "--disable-background-networking",
+        f"--user-data-dir={tmp_path / 'profile'}",
+    ]
+    dom = subprocess.run(
+        [*browser, "--dump-dom", page.as_uri()],
+        capture_output=True,
+        text=True,
+        check=True,
+        timeout=120,
+    ).stdout
     found = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.DOTALL).group(1)))
 
     for width, seen in found.items():

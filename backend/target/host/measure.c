@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stddef.h>
 
-#define SECONDS_PER_PROBE 0.03
+#define SECONDS_PER_PROBE 0.02
 
 enum { ROUNDS = 4, FITTING_PASSES = 4, BISECTIONS = 10, MEBIBYTE = 1 << 20 };
 // The probes of arithmetic keep TILE elements near the core, and work on them TRIPS times.
@@ -28,6 +28,10 @@ typedef VEC(Probe) ProbeList;
 // It does nothing, but looks like enough work to start the threads for.
 static const char LAUNCH_PROBE[] =
     "grid i < C; inout y: f32[C, 8192] block[1, 8192] at(i, 0); if i == C { y = exp(exp(y)); }";
+
+static const char SCALAR_PROBE[] =
+    "grid i < C; in t: u32[16384] @smem; inout y: u32[C, 256] block[_, 256] at(i, 0) @smem;"
+    " for n in 0..16384 { y[(t[n] + n * 7) & 255] += 1; }";
 
 static const char STEP_PROBE[] =
     "grid i < C, seq j < 20000; in x: f32[64, 16] block[1, 16] at(j % 64, 0);"
@@ -75,6 +79,7 @@ static ProbeList list_probes(Arena *arena, const Target *host) {
 #define FIELD(name) .field = offsetof(Target, name)
   const Probe probes[] = {
       {FIELD(launch_seconds), LAUNCH_PROBE, 0},
+      {FIELD(scalar_ops_per_second), SCALAR_PROBE, 16},
       {FIELD(step_seconds), STEP_PROBE, 100},
       {FIELD(moved_elements_per_second), tile_probe(arena, LONG_ROW, "v + 1"), 16},
       {FIELD(vector_ops_per_second), tile_probe(arena, LONG_ROW, polynomial), 16},
@@ -83,7 +88,7 @@ static ProbeList list_probes(Arena *arena, const Target *host) {
       {FIELD(reduced_elements_per_second), tile_probe(arena, LONG_ROW, reductions), 16},
       {FIELD(reduced_rows_per_second), tile_probe(arena, SHORT_ROW, reductions), 16},
       {FIELD(f32_ops_per_second), dot_probe(arena, 128, "f32", "f32"), 16},
-      {FIELD(packed_elements_per_second), dot_probe(arena, 12, "f32", "f32"), 16},
+      {FIELD(packed_elements_per_second), dot_probe(arena, 6, "f32", "f32"), 16},
       {FIELD(bf16_ops_per_second), dot_probe(arena, 128, "bf16", "f32"), 16},
       {FIELD(int8_ops_per_second), dot_probe(arena, 128, "i8", "i32"), 16},
       {FIELD(cache_bytes_per_second), copy_probe(arena, cache / 4), 16},

@@ -5,6 +5,7 @@
 #include "backend/host/tiles/plan/demand.h"
 #include "backend/host/tiles/plan/fusion.h"
 #include "backend/target/models.h"
+#include "ir/eval/bindings.h"
 
 // One call of a kernel.
 typedef struct Model {
@@ -13,9 +14,11 @@ typedef struct Model {
   Reuse reuse;
   Fusion fusion;
   Demand demand;
-  double lengths[MAX_GRID_AXES]; // of the grid; 1 where data decides
+  Bindings *bindings;
 } Model;
 
+// What the sizes make of an integer, and at least 1; 1 where anything else decides it.
+double known_length(const Model *m, const Value *length);
 // Calls `visit` on each operation of the kernel that runs, with how often it does.
 typedef void (*RunVisitor)(const Model *m, const Op *op, double runs, void *context);
 void visit_runs(const Model *m, RunVisitor visit, void *context);

@@ -2,23 +2,9 @@
 // while prefetching hides a part of its memory traffic behind them.
 #include "backend/target/host/model.h"
 
-#include "ir/eval/bindings.h"
 #include "ir/query.h"
 
 #include <math.h>
-
-static Model new_model(Arena *arena, const Target *cpu, const Cost *cost) {
-  Model m = {.cpu = cpu, .cost = cost, .reuse = plan_reuse(arena, cost->f)};
-  m.fusion = plan_fusion(arena, cost->f, m.reuse.kept);
-  m.demand = plan_demand(arena, cost->f, &m.reuse);
-  Bindings bindings = new_bindings(arena, cost->f, &cost->memory->arguments);
-  for (int axis = 0; axis < m.reuse.grid->axes.count; axis++) {
-    int64_t length;
-    bool known = evaluate_int(&bindings, m.reuse.grid->axes.items[axis].length, &length);
-    m.lengths[axis] = known && length > 1 ? (double)length : 1;
-  }
-  return m;
-}
 
 double host_memory_rate(const Target *cpu, double threads) {
   return fmin(cpu->memory_bytes_per_second, threads * cpu->core_memory_bytes_per_second);
@@ -59,7 +45,11 @@ static Time extern_work(const Target *cpu, const Cost *cost, Traffic *traffic) {
 static Time one_core_work(const Target *cpu, const Cost *cost, Traffic *traffic) {
   if (cost->f->kind == FUNCTION_EXTERN) return extern_work(cpu, cost, traffic);
   Arena scratch = arena_like(cost->memory->found.arena);
-  Model m = new_model(&scratch, cpu, cost);
+  Bindings bindings = new_bindings(&scratch, cost->f, &cost->memory->arguments);
+  Model m = {
+      .cpu = cpu, .cost = cost, .reuse = plan_reuse(&scratch, cost->f), .bindings = &bindings};
+  m.fusion = plan_fusion(&scratch, cost->f, m.reuse.kept);
+  m.demand = plan_demand(&scratch, cost->f, &m.reuse);
   Time time = kernel_work(&m);
   *traffic = kernel_traffic(&m, &scratch);
   arena_free(&scratch);

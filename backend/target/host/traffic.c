@@ -73,6 +73,8 @@ Traffic kernel_traffic(const Model *m, Arena *arena) {
     double size = (double)cost->memory->operands[i].bytes * (double)cost->runs;
     double read = cost->f->operands.items[i].mode & MODE_IN ? fmin(each->read, size) : 0;
     double written = fmin(each->written, size);
+    // A pin takes an array out of the count, but a CPU moves it all the same.
+    if (cost->memory->operands[i].given != SPACE_HBM) fetched += read + written;
     if (read + written <= 0) continue;
     all.read += read;
     all.written += written;

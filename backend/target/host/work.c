@@ -84,8 +84,10 @@ Prices host_prices(const Target *cpu) {
 static double sharing_steps(const Model *m, const Value *value) {
   const Reuse *reuse = &m->reuse;
   AxisSet axes = dependence(reuse, value);
-  if (repeats_next_step(reuse, axes)) return m->lengths[reuse->order[reuse->grid->axes.count - 1]];
-  return repeats_next_chain(reuse, axes) ? m->lengths[reuse->order[reuse->parallel_count - 1]] : 1;
+  int place = repeats_next_step(reuse, axes)    ? reuse->grid->axes.count - 1
+              : repeats_next_chain(reuse, axes) ? reuse->parallel_count - 1
+                                                : -1;
+  return place < 0 ? 1 : known_length(m, reuse->grid->axes.items[reuse->order[place]].length);
 }
 
 // A product stops where its operands hold only padding.
@@ -122,6 +124,7 @@ static void add_op(const Model *m, const Op *op, double runs, void *context) {
   Time *time = context;
   const OpInfo *info = op_info(op->code);
   if (op->code == OP_DOT) add_dot(m, op, runs, time);
+  if (!is_priced(op)) time->vector_seconds += runs / m->cpu->scalar_ops_per_second;
   if (info->rule == RULE_COPY) time->vector_seconds += runs * vector_seconds(m->cpu, op);
   if (op->code == OP_DOT || !largest_tile(op) || info->unit == UNIT_SCALAR) return;
   const Value *tile =

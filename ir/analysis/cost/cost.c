@@ -211,15 +211,16 @@ static void add_call(Arena *arena, Cost *cost, Totals *totals, Cost *call, const
 
 static Cost *assemble(Compiler *c, const MemoryPlan *plan, Ledgers ledgers, Totals *totals) {
   const Function *f = plan->f;
+  const Account *runs = busiest_account(ledgers.derived, MEASURE_RUNS);
   Cost *cost = NEW(c->arena, Cost);
-  *cost = (Cost){
-      .f = f,
-      .name = f->name,
-      .loc = plan->call ? plan->call->loc : f->loc,
-      .sizes = plan->arguments.sizes,
-      .runs = narrowed(busiest_account(ledgers.derived, MEASURE_RUNS)->amounts[MEASURE_RUNS]),
-      .memory = plan,
-      .load = load_of(ledgers.derived)};
+  *cost = (Cost){.f = f,
+                 .name = f->name,
+                 .loc = plan->call ? plan->call->loc : f->loc,
+                 .sizes = plan->arguments.sizes,
+                 .runs = narrowed(runs->amounts[MEASURE_RUNS]),
+                 .runs_unknown = runs->doubts.unbounded & MEASURE_BIT(MEASURE_RUNS),
+                 .memory = plan,
+                 .load = load_of(ledgers.derived)};
   bool was_counted = ledgers.has_run && f->kind != FUNCTION_EXTERN;
   *totals = own_totals(c->arena, cost, was_counted ? ledgers.counted : ledgers.derived);
   totals->amounts[FIGURE_BYTES_MIN] =

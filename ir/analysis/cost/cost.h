@@ -40,9 +40,10 @@ typedef struct Budget {
 typedef struct Cost {
   const Function *f;
   const char *name;
-  Loc loc;      // of the call, or of the entry
-  Given *sizes; // by size of `f`; in a loop, the largest
-  int64_t runs; // every figure but memory is the total over them
+  Loc loc;           // of the call, or of the entry
+  Given *sizes;      // by size of `f`; in a loop, the largest
+  int64_t runs;      // every figure but memory is the total over them
+  bool runs_unknown; // data decides, and `runs` counts such a loop once
   bool exact;
   bool is_exact[FIGURE_COUNT]; // each figure on its own
   // Or NO_FIGURE. The workspace is that of the memory plan; a back end may know better.

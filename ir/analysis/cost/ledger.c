@@ -55,6 +55,8 @@ const Type *largest_tile(const Op *op) {
   return op->regions[0] ? NULL : largest;
 }
 
+bool is_priced(const Op *op) { return largest_tile(op) || op_info(op->code)->rule == RULE_COPY; }
+
 void add_amount(Work *work, int measure, Wide amount) {
   work->amounts[measure] = wide_sum(work->amounts[measure], amount);
   if (amount > 0) work->measures |= MEASURE_BIT(measure);
@@ -67,7 +69,7 @@ void add_op_work(Arena *arena, Work *work, const Op *op, const Prices *prices) {
     add_amount(work, (int)figure, amount);
     VEC_PUSH(arena, work->ops, op);
   }
-  if (!prices || (!largest_tile(op) && op_info(op->code)->rule != RULE_COPY)) return;
+  if (!prices || !is_priced(op)) return;
   double seconds[RESOURCE_COUNT] = {0};
   prices->add_op_seconds(prices->target, op, seconds);
   for (int resource = 0; resource < RESOURCE_COUNT; resource++)

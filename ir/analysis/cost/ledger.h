@@ -16,6 +16,9 @@ Wide tile_elements(const Type *type);
 // The largest tile that an operation works on; NULL if there is none, as in control flow.
 const Type *largest_tile(const Op *op);
 
+// Whether it is a copy or works on tiles.
+bool is_priced(const Op *op);
+
 // The parts of a machine that work at the same time.
 typedef enum Resource {
   RESOURCE_MATRIX,
@@ -28,7 +31,7 @@ typedef enum Resource {
 // How long one core of a target takes.
 typedef struct Prices {
   const void *target;
-  // Adds what one run of a copy, or of an operation on tiles, takes to `seconds`, by Resource.
+  // Adds what one run of a priced operation takes to `seconds`, by Resource.
   void (*add_op_seconds)(const void *target, const Op *op, double *seconds);
   double seconds_per_byte, seconds_per_remote_byte;
 } Prices;
