@@ -3,7 +3,6 @@
 import contextlib
 import json
 import operator
-import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from peak._call import Call
 from peak._elements import Array
 from peak._errors import Error, error
 from peak._native import PREFIX, NativeEntry
-from peak._pkc import Options, StrPath, flags, run_pkc, value_text
+from peak._pkc import Options, StrPath, flags, path_text, run_pkc, value_text
 from peak._signature import Signature, array_type
 
 _MOST_REMEMBERED_SHAPES = 4096
@@ -93,7 +92,7 @@ class Kernel:
 
     def keep(self, *outputs: str) -> "Kernel":
         """The same kernel with only these outputs, and without the work for the others."""
-        arguments = (*self._entry.arguments, "--keep", ",".join(outputs))
+        arguments = (*self._entry.arguments, "--keep", ",".join(map(str, outputs)))
         return Kernel(replace(self._entry, arguments=arguments))
 
     def cost(self, /, *arrays: object, target: StrPath = "host", **named: object) -> dict[str, Any]:
@@ -120,7 +119,14 @@ class Kernel:
             tables = {operand.name: array for operand, array in given if _may_be_table(array)}
         count = self._entry.options.threads
         threads = ["--threads", str(count)] if count else []
-        options = ["--target", os.fspath(target), "--format", form, *threads, *flags("--at", sizes)]
+        options = [
+            "--target",
+            path_text("`target`", target),
+            "--format",
+            form,
+            *threads,
+            *flags("--at", sizes),
+        ]
         with _saved(tables) as files:
             return run_pkc(["cost", *self._command(defines), *options, *params, *files])
 

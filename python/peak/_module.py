@@ -2,11 +2,11 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from peak._errors import error
 from peak._kernel import Entry, Kernel
-from peak._pkc import Options, StrPath, flags, run_pkc, value_text
+from peak._pkc import Options, StrPath, flags, path_text, run_pkc, value_text
 
 _DEFAULT_OPTIONS = Options()
 
@@ -31,22 +31,24 @@ class Module:
         return f"<peak.Module with {', '.join(self)}>"
 
 
+def _path_flags(option: str, paths: Sequence[StrPath]) -> list[str]:
+    texts = [path_text(f"the value of {option}", path) for path in paths]
+    return [word for text in texts for word in (option, os.path.abspath(text))]
+
+
 def compile(source: StrPath, options: Options = _DEFAULT_OPTIONS, /, **defines: object) -> Module:
     """Checks a `.pk` file, or "std:MODULE". Keywords fix sizes, consts and types, as -D does.
 
     Code is built, or found in the cache, at the first call with new types or static sizes.
     """
-    if not isinstance(source, str | os.PathLike):
-        raise error("input", f"the source must be a path, not {source!r}")
-    if not 0 <= options.threads < 2**31:
-        raise error("input", f"`threads` cannot be {options.threads}")
+    if not isinstance(options, Options):
+        raise error("input", f"the options must be a `peak.Options`, not {options!r}")
     # Paths are made absolute, since the folder may change before a kernel is built.
-    path = os.fspath(source)
+    path = path_text("the source", source)
     arguments = [path if path.startswith("std:") else os.path.abspath(path)]
-    arguments += [word for folder in options.include for word in ("-I", os.path.abspath(folder))]
-    choices = [os.path.abspath(options.tuning)] if options.tuning else []
-    arguments += [word for file in choices for word in ("--tuning", file)]
-    linked = [word for file in options.link for word in ("--link", os.path.abspath(file))]
+    tuning = _path_flags("--tuning", [options.tuning] if options.tuning else [])
+    arguments += [*_path_flags("-I", options.include), *tuning]
+    build = ("--cpu", path_text("`cpu`", options.cpu), *_path_flags("--link", options.link))
     texts = {name: value_text(name, value) for name, value in defines.items()}
     run_pkc(["check", *arguments, *flags("-D", texts)])
     described = json.loads(run_pkc(["signature", *arguments, *flags("-D", texts)]))
@@ -56,7 +58,6 @@ def compile(source: StrPath, options: Options = _DEFAULT_OPTIONS, /, **defines: 
     kernels = {}
     for name, roles in entries.items():
         own = {n: text for n, text in texts.items() if n in roles or n not in of_some_entry}
-        build = ("--cpu", options.cpu, *linked)
-        entry = Entry(name, roles, tuple(arguments), own, tuple(choices), build, options)
+        entry = Entry(name, roles, tuple(arguments), own, tuple(tuning[1:]), build, options)
         kernels[name] = Kernel(entry)
     return Module(kernels)

@@ -27,6 +27,20 @@ class Options:
     threads: int = 0
     """0 means PK_THREADS, else the CPUs that the process may use."""
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.threads, int) or not 0 <= self.threads < 2**31:
+            raise error("input", f"`threads` cannot be {self.threads!r}")
+        for name, paths in (("include", self.include), ("link", self.link)):
+            if not isinstance(paths, list | tuple):
+                raise error("input", f"`{name}` must be a list of paths, not {paths!r}")
+
+
+def path_text(role: str, path: object) -> str:
+    text = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(text, str):
+        raise error("input", f"{role} must be a path or a name, not {path!r}")
+    return text
+
 
 def find_pkc() -> str:
     """$PKC if it is set, else the one installed with this package, else the one on the PATH."""
@@ -72,7 +86,9 @@ def value_text(name: str, value: object) -> str:
         return value
     if isinstance(value, type | np.dtype) and (element := element_name(np.dtype(value))):
         return element
-    raise error("input", f"`{name}` must be a number, a bool or an element type, not {value!r}")
+    advice = "arrays go by position" if hasattr(value, "shape") else None
+    kind = type(value).__name__
+    raise error("input", f"`{name}` must be a number, a bool or a NumPy type, not `{kind}`", advice)
 
 
 def flags(option: str, values: Mapping[str, object]) -> list[str]:

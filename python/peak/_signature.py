@@ -89,7 +89,13 @@ class Signature:
             raise error("call", f"{len(inputs)} arrays were given, but the inputs are: {names}")
         sizes = dict(named)
         for operand, array in zip(self.inputs, inputs, strict=True):
-            for dim, length in zip(operand.dims, array.shape[len(self.devices) :], strict=False):
+            if array.ndim != (rank := len(self.devices) + len(operand.dims)):
+                found = array_type(array)
+                advice = "the device axes go in front" if self.devices else None
+                raise error(
+                    "input", f"`{operand.name}` must have rank {rank}, but is {found}", advice
+                )
+            for dim, length in zip(operand.dims, array.shape[len(self.devices) :], strict=True):
                 if isinstance(dim, str):
                     sizes.setdefault(dim, length)
         for name in self.sizes:

@@ -93,6 +93,37 @@ def test_types_are_read_off_dlpack_tensors(kernels, dtype):
     np.testing.assert_array_equal(result.astype(np.float32), 4 * ramp(9) + 1)
 
 
+def test_pytorch_tensors_are_used_where_they_lie(kernels):
+    torch = pytest.importorskip("torch")
+    for dtype in (torch.float32, torch.bfloat16):
+        x, y = torch.arange(9, dtype=dtype), torch.ones(9, dtype=dtype)
+        kernels.axpy(x, y)
+        assert torch.equal(y, 2 * x + 1)
+    lazily_negated = torch.ones(4, dtype=torch.complex64).conj().imag
+    for tensor in (lazily_negated, torch.ones(4, requires_grad=True), torch.ones(4, device="meta")):
+        with pytest.raises(peak.Error, match="argument 1"):
+            kernels.axpy(tensor, ramp(4))
+
+
+def test_other_threads_run_during_a_call(source, case_of):
+    code = """int wait_for_python(void *ctx, volatile int *flags) {
+      for (flags[0] = 1; !flags[1];) {}
+      return 0;
+    }"""
+    case = case_of("""
+        extern kernel wait_for_python { inout flags: i32[2]; }
+        kernel blocking = wait_for_python();""")
+    kernel = peak.compile(case.source, peak.Options(link=[case.cc("impl.so", code)])).blocking
+    flags = np.zeros(2, np.int32)
+    call = threading.Thread(target=kernel, args=(flags,))
+    call.start()
+    while call.is_alive() and not flags[0]:
+        call.join(0.01)
+    flags[1] = 1
+    call.join()
+    assert flags[0] == 1
+
+
 def test_only_static_sizes_and_edits_build_again(source):
     peak.compile(source).rows(ramp(2, 5))
     before = built(source)
@@ -181,6 +212,12 @@ def test_wrong_arguments_raise(kernels, code, arrays, named):
     with pytest.raises(peak.Error) as raised:
         kernels.axpy(*arrays, **named)
     assert raised.value.diagnostics[0].code == code
+
+
+@pytest.mark.parametrize("options", [{"threads": "2"}, {"link": "impl.so"}, {"include": [3]}])
+def test_wrong_options_raise(source, options):
+    with pytest.raises(peak.Error, match=r"error\[input\]"):
+        peak.compile(source, peak.Options(**options))
 
 
 def test_faults_carry_their_place(source, kernels):
