@@ -33,7 +33,7 @@ def element(rng, names):
 
 def statement(rng, names, depth=0):
     target, source = rng.sample("tuy", 2)
-    kind = rng.randrange(10 if depth < 2 else 7)
+    kind = rng.randrange(13 if depth < 2 else 7)
     if kind < 2:
         return f"{target}{rng.choice(['', '', '[:2]', '[1::2]', '[2:]'])} = 1;"
     if kind == 2:
@@ -50,8 +50,18 @@ def statement(rng, names, depth=0):
     if kind < 9:
         return f"if {condition(rng, names)} {{ {statement(rng, names, depth + 1)} }}"
     counter = f"n{depth}"
-    body = statement(rng, [*names, counter], depth + 1)
-    return f"for {counter} in 0..{rng.choice(['4', '3', 'k'])} {{ {body} }}"
+    if kind == 9:
+        body = statement(rng, [*names, counter], depth + 1)
+        return f"for {counter} in 0..{rng.choice(['4', '3', 'k'])} {{ {body} }}"
+    first, second = (statement(rng, names, depth + 1) for _ in range(2))
+    if kind == 10:
+        return f"{{ scratch u: f32[4]; {rng.choice(['', 'u = 1;'])} {first} {second} }}"
+    if kind == 11:
+        return f"{{ var t = {source}; {first} {second} {target} = t; }}"
+    mode, at = rng.choice(["out", "inout"]), rng.choice([counter, f"1 - {counter}", "0"])
+    body = statement(rng, [*names, counter], 2)
+    window = f"{mode} y = far[i] block[4] at({at}); {rng.choice(['', 'y = 1;', 'y = 1;'])}"
+    return f"pipeline {counter} < 2 {{ {window} {body} }}" if depth == 0 else first
 
 
 def kernel(rng):
@@ -66,8 +76,9 @@ def kernel(rng):
     return f"""kernel random {{
   in zero: i32[1] @smem;
   grid i < 2 HIDE, seq k < {steps} HIDE;
-  out y: f32[{rows}] block[4] at({block});
+  {rng.choice(["out"] * 4 + ["inout"])} y: f32[{rows}] block[4] at({block});
   out kept: f32[2, 4] block[_, 4] at(i, 0);
+  inout far: f32[2, 8] @hbm;
   scratch t: f32[4];
   scratch u: f32[4];
   {rng.choice(["y = 0;", "if first(k) { y = 0; }", ""])}
@@ -81,14 +92,13 @@ def codes(done):
 
 
 def test_proofs_agree_with_the_interpreter(pkc, tmp_path):
-    np.save(tmp_path / "zero.npy", np.zeros(1, np.int32))
     refused, missed = 0, []
     for seed in range(KERNELS):
         text = kernel(random.Random(seed))
         (tmp_path / "plain.pk").write_text(text.replace(" HIDE", ""))
         (tmp_path / "hidden.pk").write_text(text.replace("HIDE", "+ zero[0]"))
         proved = codes(pkc("check", "plain.pk", "--target=interp", status=None))
-        found = codes(pkc("run", "hidden.pk", "zero=zero.npy", "--target=interp", status=None))
+        found = codes(pkc("run", "hidden.pk", "--random=1", "--target=interp", status=None))
         assert proved | found <= FAULTS, f"seed {seed}: {proved | found}\n{text}"
         assert found or not proved, f"seed {seed}: a correct kernel is refused as {proved}\n{text}"
         refused += bool(proved)

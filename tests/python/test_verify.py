@@ -32,10 +32,12 @@ EXCHANGE = [
 def kernel(rng):
     lines = list(EXCHANGE)
     for _ in range(rng.randint(1, 3)):
-        line = lines.pop(rng.randrange(len(lines)))
+        place = rng.randrange(len(lines))
+        line = lines.pop(place)
         if rng.random() < 0.9:
-            lines.insert(rng.randrange(len(lines) + 1), line)
+            lines.insert(max(place + rng.randint(-3, 3), 0), line)
     devices, body = rng.randint(2, 3), "\n  ".join(lines)
+    sent, received = rng.choice("n0"), rng.choice("nnn0")
     return f"""kernel exchange {{
   mesh d < {devices};
   out y: f32[8];
@@ -45,7 +47,9 @@ def kernel(rng):
   scratch room: sem;
   let left = device(d = (d - 1) % {devices});
   let right = device(d = (d + 1) % {devices});
-  fn pass(n) {{ return remote_copy(slots[n], slots[1 - n], sent[n], received[n], to = right); }}
+  fn pass(n) {{
+    return remote_copy(slots[n], slots[1 - n], sent[{sent}], received[{received}], to = right);
+  }}
   y = 0;
   {body}
 }}"""

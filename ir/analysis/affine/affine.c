@@ -22,11 +22,31 @@ static void declare(Affine *a, const Value *value, const Value *from, const Valu
   a->terms[value->id] = (Term){.is_variable = true, .from = from, .to = to, .step = step};
 }
 
+// A `var` that is stepped along by hand, as a pointer would be.
+static void declare_running(Affine *a, const Op *loop, int which) {
+  const Value *carried = loop->regions[0]->params.items[1 + which];
+  const Op *next = loop->regions[0]->results.items[which]->op;
+  if (carried->type->kind != TYPE_SCALAR || carried->type->elem != ELEM_I64 || !next ||
+      (next->code != OP_ADD && next->code != OP_SUB))
+    return;
+  int other = op_arg(next, 0) == carried                           ? 1
+              : next->code == OP_ADD && op_arg(next, 1) == carried ? 0
+                                                                   : -1;
+  int64_t increment;
+  if (other < 0 || !known_int(op_arg(next, other), &increment) || increment != (int32_t)increment)
+    return;
+  Term term = {.loop = loop,
+               .initial = op_arg(loop, 2 + which),
+               .increment = next->code == OP_SUB ? -increment : increment};
+  a->terms[carried->id] = a->terms[loop->results.items[which]->id] = term;
+}
+
 static void declare_variables(Op *op, void *context) {
   Affine *a = context;
   if (op->code == OP_MUL) declare_product(a, op);
   if (op->code == OP_FOR)
     declare(a, op->regions[0]->params.items[0], op_arg(op, 0), op_arg(op, 1), op_int(op, 0));
+  for (int i = 0; op->code == OP_FOR && i < op->results.count; i++) declare_running(a, op, i);
   if (!op->grid) return;
   VEC_EACH (axis, op->grid->axes) declare(a, axis->index, plain_index(a, 0), axis->length, 1);
 }

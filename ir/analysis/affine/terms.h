@@ -8,6 +8,10 @@ typedef struct Term {
   bool is_variable;
   const Value *from, *to;
   int64_t step;
+  // Of what a FOR carries or gives, when each turn adds a constant to it.
+  const Op *loop;
+  const Value *initial;
+  int64_t increment;
   const Value *product; // of a product of sizes: the first that is equal to it
 
   bool translated, bounded;

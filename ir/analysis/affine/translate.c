@@ -194,6 +194,17 @@ static isl_set *translate_bool(Affine *a, const Value *value) {
 #undef ARG
 }
 
+// In a turn, or for a result of the loop after the last.
+static isl_pw_aff *running_value(Affine *a, const Value *value, const Term *term) {
+  const Op *loop = term->loop;
+  const Value *reached = value->op ? op_arg(loop, 1) : loop->regions[0]->params.items[0];
+  isl_pw_aff *back = isl_pw_aff_sub(affine_value(a, op_arg(loop, 0)), affine_value(a, reached));
+  isl_pw_aff *turns = isl_pw_aff_neg(floor_divide(a, back, op_int(loop, 0)));
+  if (value->op) turns = isl_pw_aff_max(turns, affine_constant(a, 0));
+  return isl_pw_aff_add(affine_value(a, term->initial),
+                        isl_pw_aff_scale_val(turns, number(a, term->increment)));
+}
+
 // NULL for what can never be affine.
 static const Term *translated(Affine *a, const Value *value) {
   TypeKind kind = value->type->kind;
@@ -204,6 +215,8 @@ static const Term *translated(Affine *a, const Value *value) {
   term->translated = true;
   if (term->product) {
     term->value = affine_parameter(affine_id(a, term->product));
+  } else if (term->loop) {
+    term->value = tractable_value(running_value(a, value, term));
   } else if (term->is_variable) {
     term->value = affine_parameter(affine_id(a, value));
     if (elem == ELEM_BOOL) term->condition = isl_pw_aff_pos_set(isl_pw_aff_copy(term->value));

@@ -213,8 +213,7 @@ bool record_store(Access *store, Taint taint) {
 }
 
 bool find_spoiled(Prover *p, Buffer *buffer) {
-  // A store in a pipeline that is dealt out among cores does not run on each of them.
-  if (buffer->opaque || core_count(p->f) > 1) return false;
+  if (buffer->opaque) return false;
   isl_set *spoiled = NULL;
   VEC_EACH (each, buffer->stores) {
     Access *store = *each;

@@ -178,6 +178,8 @@ static void check_left_undefined(Prover *p, Access *end) {
   const Buffer *buffer = end->buffer;
   if (!stores_undefined(buffer) || !ask(p)) return;
   isl_set *left = undefined_part(p, end, written_back(p, end));
+  if (left && end->scope->op && end->scope->op->code == OP_PIPELINE)
+    left = unless_rewritten(p, left, &(Piped){buffer->window, end->scope});
   // Of the stores that could be to blame, the last is the one whose value stays.
   for (int i = buffer->stores.count - 1; left && i >= 0; i--) {
     const Access *store = buffer->stores.items[i];
@@ -243,8 +245,8 @@ static bool is_filled_at_each_step(const Access *end) {
 static void check_stored(Prover *p, const Site *site, Access *end) {
   const Window *window = end->buffer->window;
   if (end->buffer->starts_defined || is_filled_at_each_step(end) || !ask(p)) return;
-  Finding finding =
-      judge(p, unless_warned(p, unstored_part(p, end, written_back(p, end)), end->view));
+  isl_set *missed = unstored_part(p, end, written_back(p, end));
+  Finding finding = judge(p, unless_warned(p, missed, end->view));
   if (!finding.certainty) return;
   const char *step = step_text(p, &finding, site->scope, MOMENT_FIRST);
   const char *what =

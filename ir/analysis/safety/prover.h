@@ -185,5 +185,6 @@ Position position_in_root(Prover *p, const Value *view, Position position);
 
 void prove_bounds(Prover *p);
 void prove_visits(Prover *p);
+void prove_unshared(Prover *p);
 void prove_defined(Prover *p);
 void prove_covered(Prover *p);

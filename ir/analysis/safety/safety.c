@@ -19,7 +19,8 @@ static Function *prove_body(Compiler *c, Function *f) {
   list_sites(&p);
   p.questions = QUESTIONS_A_PROOF;
   find_valid_calls(&p);
-  void (*const proofs[])(Prover *) = {prove_bounds, prove_visits, prove_defined, prove_covered};
+  void (*const proofs[])(Prover *) = {prove_bounds, prove_visits, prove_unshared, prove_defined,
+                                      prove_covered};
   for (int i = 0; i < COUNT_OF(proofs); i++) {
     p.questions = QUESTIONS_A_PROOF;
     proofs[i](&p);

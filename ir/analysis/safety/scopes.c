@@ -131,16 +131,34 @@ static isl_set *certainly(Prover *p, const Value *condition, bool wanted, int de
   }
 }
 
-// Which core takes which step of such an axis is not fixed, so nothing that asks is certain.
-static bool depends_on_dealing(const Prover *p, const Scope *scope) {
-  if (!scope->axis || scope->axis->kind != AXIS_CORE || core_count(p->f) == 1) return false;
-  const Value *core = VEC_LAST(p->f->mesh).index;
-  VEC_EACH (site, p->sites)
-    VEC_EACH (arg, site->op->args)
-      if (*arg == core) return true;
-  VEC_EACH (window, scope->op->grid->windows)
-    if (block_uses(window->map, core)) return true;
-  return false;
+// The first step of a core's share of an axis; the first cores take one more than the last.
+static isl_pw_aff *share_start(Prover *p, const Axis *axis, int64_t core) {
+  Affine *a = p->a;
+  isl_val *cores = isl_val_int_from_si(a->ctx, core_count(p->f));
+  isl_pw_aff *length = affine_value(a, axis->length);
+  isl_pw_aff *left_over = isl_pw_aff_mod_val(isl_pw_aff_copy(length), isl_val_copy(cores));
+  isl_pw_aff *each = isl_pw_aff_floor(isl_pw_aff_scale_down_val(length, cores));
+  return isl_pw_aff_add(isl_pw_aff_scale_val(each, isl_val_int_from_si(a->ctx, core)),
+                        isl_pw_aff_min(left_over, affine_constant(a, core)));
+}
+
+// The values that the index of a loop or axis takes, on the core at hand.
+static isl_set *index_range(Prover *p, const Scope *scope) {
+  enum { MAX_CORES = 8 };
+  Affine *a = p->a;
+  int64_t cores = core_count(p->f);
+  if (!scope->axis || scope->axis->kind != AXIS_CORE || cores == 1)
+    return affine_range(a, scope->value);
+  isl_set *range = cores <= MAX_CORES ? affine_nowhere(a) : NULL;
+  for (int core = 0; range && core < cores; core++) {
+    isl_set *share =
+        affine_between(share_start(p, scope->axis, core), affine_value(a, scope->value),
+                       share_start(p, scope->axis, core + 1));
+    isl_set *on_it =
+        isl_pw_aff_eq_set(affine_value(a, VEC_LAST(p->f->mesh).index), affine_constant(a, core));
+    range = isl_set_union(range, isl_set_intersect(share, on_it));
+  }
+  return range;
 }
 
 static bool reads_data(const Value *value, int *budget) {
@@ -165,7 +183,7 @@ static isl_set *own_must(Prover *p, const Scope *scope) {
   switch (scope->kind) {
   case SCOPE_BRANCH: return certainly(p, scope->value, scope->taken, 0);
   case SCOPE_ASSERTED: return passing(p, scope->value);
-  case SCOPE_COUNTED: return depends_on_dealing(p, scope) ? NULL : affine_range(p->a, scope->value);
+  case SCOPE_COUNTED: return index_range(p, scope);
   case SCOPE_WHILE: return NULL;
   case SCOPE_FUNCTION: break;
   }
@@ -179,7 +197,7 @@ static isl_set *own_may(Prover *p, const Scope *scope) {
   if (scope->kind == SCOPE_BRANCH)
     return isl_set_complement(certainly(p, scope->value, !scope->taken, 0));
   if (scope->kind != SCOPE_COUNTED) return affine_everywhere(p->a);
-  isl_set *range = affine_range(p->a, scope->value);
+  isl_set *range = index_range(p, scope);
   if (range) return range;
   isl_pw_aff *from =
       scope->axis ? affine_constant(p->a, 0) : affine_value(p->a, op_arg(scope->op, 0));

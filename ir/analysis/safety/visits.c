@@ -1,13 +1,10 @@
-// Finds blocks that two chains write, blocks that one chain comes back to, and elements of shared
-// operands that the pipelines of two chains both touch. Each fault is the set of one step
-// intersected with a copy of itself in which the indices have other names.
+// Finds blocks that two chains write, and blocks that one chain comes back to. Each fault is the
+// set of one step intersected with a copy of itself in which the indices have other names.
 #include "ir/analysis/safety/visits.h"
 
 #include <isl/id.h>
 
-// Renames the indices of the scopes from `inner` out to `outer`.
-static isl_set *at_moment(Prover *p, isl_set *set, const Scope *inner, const Scope *outer,
-                          Moment moment) {
+isl_set *at_moment(Prover *p, isl_set *set, const Scope *inner, const Scope *outer, Moment moment) {
   for (; inner != outer; inner = inner->parent)
     if (inner->kind == SCOPE_COUNTED)
       set = affine_rename(set, affine_id(p->a, inner->value), index_at(p, inner->value, moment));
@@ -18,8 +15,7 @@ static isl_pw_aff *index_value(Prover *p, const Axis *axis, Moment moment) {
   return affine_parameter(index_at(p, axis->index, moment));
 }
 
-// Where one moment comes before the other, by the parallel axes or by the rest.
-static isl_set *precedes(Prover *p, const Grid *grid, bool parallel, Moment early, Moment late) {
+isl_set *precedes(Prover *p, const Grid *grid, bool parallel, Moment early, Moment late) {
   isl_set *earlier = affine_nowhere(p->a), *tied = affine_everywhere(p->a);
   VEC_EACH (axis, grid->axes) {
     if ((axis->kind == AXIS_PARALLEL) != parallel) continue;
@@ -32,10 +28,12 @@ static isl_set *precedes(Prover *p, const Grid *grid, bool parallel, Moment earl
   return earlier;
 }
 
-isl_pw_aff *place_along(Prover *p, int axis) {
+isl_id *place_id(Prover *p, int axis) {
   char name[] = {'#', (char)('0' + axis), 0};
-  return affine_parameter(isl_id_alloc(p->a->ctx, name, NULL));
+  return isl_id_alloc(p->a->ctx, name, NULL);
 }
+
+isl_pw_aff *place_along(Prover *p, int axis) { return affine_parameter(place_id(p, axis)); }
 
 Position whole_place(Prover *p, int rank) {
   Position place = {.rank = rank};
@@ -50,18 +48,6 @@ isl_set *at_place(Prover *p, Position position) {
       there =
           isl_set_intersect(there, isl_pw_aff_eq_set(position.along[axis], place_along(p, axis)));
   return there;
-}
-
-isl_set *window_elements(Prover *p, const Window *window, bool *exact) {
-  Position in_source = position_in_source(p, window);
-  Position in_root = position_in_root(p, window->source, own_position(p->a, in_source.rank));
-  isl_set *inside = affine_box(p->a, window->source);
-  *exact = inside && is_known_position(&in_source) && is_known_position(&in_root);
-  isl_set *elements = at_place(p, in_root);
-  if (inside) elements = isl_set_intersect(elements, inside);
-  elements =
-      isl_set_intersect(affine_pull(p->a, elements, in_source), affine_box(p->a, window->view));
-  return affine_pull(p->a, elements, (Position){.rank = window->view->type->rank});
 }
 
 // The steps whose block is at the place, and inside the array.
@@ -116,8 +102,7 @@ static const char *block_text(Prover *p, const Finding *finding, const Window *w
                       position_text(p, finding, block_index(p, window)), window->name);
 }
 
-// The last parallel axis along which the two chains of the example differ.
-static const Axis *differing_axis(Prover *p, const Finding *finding, const Grid *grid) {
+const Axis *differing_axis(Prover *p, const Finding *finding, const Grid *grid) {
   const Axis *found = grid->axes.items;
   VEC_EACH (axis, grid->axes)
     if (axis->kind == AXIS_PARALLEL &&
@@ -203,56 +188,6 @@ static void check_revisit(Prover *p, const Site *site, const Window *window) {
                        revisit_help(p, grid, window)});
 }
 
-static isl_set *certain_elements(Prover *p, const Piped *piped) {
-  bool exact;
-  isl_set *elements = window_elements(p, piped->window, &exact);
-  return exact ? isl_set_intersect(must_run(p, piped->scope), elements) : isl_set_free(elements);
-}
-
-static void check_shared(Prover *p, const Piped *writer, const Piped *other) {
-  const Grid *grid = kernel_grid(p->f)->grid;
-  const Value *operand = view_root(writer->window->source);
-  isl_set *chains = isl_set_union(precedes(p, grid, true, MOMENT_FIRST, MOMENT_SECOND),
-                                  precedes(p, grid, true, MOMENT_SECOND, MOMENT_FIRST));
-  isl_set *second = at_moment(p, certain_elements(p, other), other->scope, NULL, MOMENT_SECOND);
-  isl_set *fault =
-      isl_set_intersect(isl_set_intersect(certain_elements(p, writer), second), chains);
-  Finding finding = judge(p, unless_warned(p, fault, operand));
-  if (!finding.certainty) return;
-  const char *what =
-      arena_printf(p->arena, "step %s writes element %s of `%s`, which step %s of another chain %s",
-                   step_text(p, &finding, writer->scope, MOMENT_FIRST),
-                   position_text(p, &finding, whole_place(p, operand->type->rank)),
-                   view_name(operand), step_text(p, &finding, other->scope, MOMENT_SECOND),
-                   other->window->mode & MODE_OUT ? "writes too" : "reads");
-  const char *help =
-      arena_printf(p->arena, "mark `%s` as `seq`, or give each chain its own part of `%s`",
-                   differing_axis(p, &finding, grid)->name, view_name(operand));
-  report_fault(p, &finding, (Fault){CODE_RACE, writer->window->loc, operand, what, help});
-}
-
-PipedList piped_windows(Prover *p, const Value *operand) {
-  PipedList list = {0};
-  VEC_EACH (site, p->sites) {
-    if (site->kind != SITE_TURN || site->op->code != OP_PIPELINE) continue;
-    VEC_EACH (window, site->op->grid->windows)
-      if (view_root(window->source) == operand)
-        VEC_PUSH(p->arena, list, (Piped){window, site->scope});
-  }
-  return list;
-}
-
-static void check_shared_operand(Prover *p, const Operand *operand) {
-  PipedList list = piped_windows(p, operand->value);
-  VEC_EACH (writer, list) {
-    if (!(writer->window->mode & MODE_OUT)) continue;
-    VEC_EACH (other, list) {
-      if (root_of(p, operand->value)->faulty || !ask(p)) return;
-      if (other >= writer || !(other->window->mode & MODE_OUT)) check_shared(p, writer, other);
-    }
-  }
-}
-
 void prove_visits(Prover *p) {
   if (p->f->kind != FUNCTION_KERNEL) return;
   VEC_EACH (site, p->sites) {
@@ -263,9 +198,4 @@ void prove_visits(Prover *p) {
       if (!root_of(p, window->view)->faulty) check_revisit(p, site, window);
     }
   }
-  const Grid *grid = kernel_grid(p->f)->grid;
-  if (!grid->axes.count || grid->axes.items[0].kind != AXIS_PARALLEL) return;
-  VEC_EACH (operand, p->f->operands)
-    if (operand->mode & MODE_OUT && !operand_window(p->f, operand))
-      check_shared_operand(p, operand);
 }
