@@ -28,9 +28,9 @@ def _view_subclass(array: Array) -> Array:
 
 def _view_torch(torch: Any, tensor: Any) -> Array:
     """PyTorch's own export is faster, and refuses a lazy negation that its DLPack would drop."""
-    if tensor.dtype is torch.bfloat16:
-        return tensor.view(torch.int16).numpy().view(DTYPES["bf16"])
-    return tensor.numpy()
+    is_bfloat16 = tensor.dtype is torch.bfloat16
+    array: Array = (tensor.view(torch.int16) if is_bfloat16 else tensor).numpy()
+    return array.view(DTYPES["bf16"]) if is_bfloat16 else array
 
 
 def _refuse(value: object) -> Array:
