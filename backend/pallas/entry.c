@@ -27,7 +27,9 @@ static void print_signature(Printer *p, const char *name) {
   StringList params = {0}, keywords = {0};
   // Callers name the params, so those have the first pick.
   VEC_EACH (param, p->f->params) {
-    const char *keyword = name_for_good(p, param->value, param->name);
+    const char *keyword = take_name(&p->names, param->name, 0, FOREVER);
+    use_of(p, param->value)->text = keyword;
+
     if (param->fallback)
       keyword = FORMAT(p, "%s=%s", keyword, literal(p, param->fallback->constant).text);
     PUSH(p, keywords, keyword);

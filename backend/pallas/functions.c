@@ -30,7 +30,7 @@ Block *prelude_of(Arena *arena, const Function *f, bool with_requires) {
 }
 
 const char *name_for_good(Printer *p, const Value *value, const char *name) {
-  return use_of(p, value)->text = take_name(&p->names, name, 0, FOREVER);
+  return use_of(p, value)->text = take_name(&p->names, legible(p->arena, name), 0, FOREVER);
 }
 
 const char *axis_index_text(Printer *p, const MeshAxis *axis) {
@@ -53,7 +53,7 @@ void open_routine(Printer *p, Routine *routine, const Block *prelude) {
     // A program's `inout` or `var` can then keep the operand's name.
     Use *use = use_of(p, operand->value);
     int last_use = p->f->kind == FUNCTION_KERNEL ? FOREVER : use->last + !use->last;
-    use->text = take_name(&p->names, operand->name, 0, last_use);
+    use->text = take_name(&p->names, legible(p->arena, operand->name), 0, last_use);
     PUSH(p, params, use->text);
   }
   PUSH(p, params, "*");

@@ -34,6 +34,22 @@ def _check(condition, message, interpret):
         pl.debug_check(condition, message)
 
 
+def _print(*parts, interpret):
+    """Prints text and values. A chip's log takes one value to a line, and no braces."""
+    if interpret:
+        jax.debug.callback(lambda *values: print(*values, sep=""), *parts)
+        return
+    label = ""
+    for part in parts:
+        if isinstance(part, str):
+            label += part.replace("{", "(").replace("}", ")")
+        else:
+            pl.debug_print(label + "{}" if part.ndim else label, _widen(part))
+            label = ""
+    if label:
+        pl.debug_print(label)
+
+
 def _simulated(interpret, cores=1):
     """The interpret mode that has copies and semaphores."""
     if interpret is True:

@@ -148,7 +148,8 @@ static void print_results(Launch *l, const char *call) {
   VEC_EACH (port, l->k->outputs) {
     const Type *type = port->array->type;
     bool is_dropped = port->operand < 0 || element_count(type) == 0;
-    const char *name = is_dropped ? "_" : take_name(&p->names, port->name, 0, FOREVER);
+    const char *name =
+        is_dropped ? "_" : take_name(&p->names, legible(p->arena, port->name), 0, FOREVER);
     PUSH(p, targets, name);
     if (port->operand >= 0)
       PUSH(p, results,

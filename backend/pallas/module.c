@@ -22,6 +22,10 @@ static const struct {
                {"pltpu", "from jax.experimental.pallas import tpu as pltpu"},
                {"threefry2x32_p", "from jax.extend.random import threefry2x32_p"}};
 
+// Those that the helpers use, and so an entry must not hide.
+static const char BUILTINS[] =
+    "TypeError ValueError enumerate isinstance len print range slice str tuple zip";
+
 static const char DEFINITION[] = "\n\n\ndef ";
 
 static HelperList read_helpers(Arena *arena) {
@@ -50,10 +54,15 @@ static void put_preamble(Text *out, const Target *chip, const char *code) {
               "\"\"\"Pallas kernels for %s, exported by pkc.\n\n"
               "With `interpret=True` they run on a CPU.\n\"\"\"\n\n",
               escaped_string(out->arena, chip->name));
-  if (mentions(code, "l") || mentions(code, "O") || mentions(code, "I"))
-    text_put(out, "# Names are those of the source.\n# ruff: noqa: E741\n\n");
+
   for (int i = 0; i < COUNT_OF(IMPORTS); i++)
     if (mentions(code, IMPORTS[i].name)) text_printf(out, "%s\n", IMPORTS[i].statement);
+}
+
+static const char *public_name(Export *e, const Function *entry) {
+  const char *name = identifier(e->c->arena, entry->name);
+  if (has_word(BUILTINS, name)) name = arena_printf(e->c->arena, "%s_", name);
+  return take_name(&e->names, name, 0, FOREVER);
 }
 
 bool write_pallas(Compiler *c, const Target *chip, int count, Function *const *entries, Text *out) {
@@ -65,9 +74,9 @@ bool write_pallas(Compiler *c, const Target *chip, int count, Function *const *e
   for (int i = 0; i < COUNT_OF(IMPORTS); i++) map_put_string(&e.reserved, IMPORTS[i].name, &e);
   VEC_EACH (helper, helpers) map_put_string(&e.reserved, helper->name, &e);
   e.names = new_names(arena, &e.reserved);
+
   StringList names = {0};
-  for (int i = 0; i < count; i++)
-    VEC_PUSH(arena, names, take_name(&e.names, identifier(arena, entries[i]->name), 0, FOREVER));
+  for (int i = 0; i < count; i++) VEC_PUSH(arena, names, public_name(&e, entries[i]));
   for (int i = 0; i < count; i++) export_entry(&e, entries[i], names.items[i]);
   if (c->diagnostics->error_count > errors_before) return false;
   find_needed(helpers, text_string(&e.code));

@@ -129,6 +129,10 @@ static bool adapt_memory_op(Adapter *a, const Op *op) {
   Builder *b = &a->r.b;
   if (op->code == OP_SLICE && op_result(op)->type->kind == TYPE_VIEW) {
     adapt_view_slice(a, op);
+  } else if (op->code == OP_LOAD) {
+    Value *value = load_value(b, mapped(&a->r, op_arg(op, 0)));
+    value->name = op_result(op)->name;
+    map_value(&a->r, op_result(op), value);
   } else if (op->code == OP_STORE) {
     store_value(b, mapped(&a->r, op_arg(op, 0)), mapped(&a->r, op_arg(op, 1)));
   } else if (op->code == OP_SCRATCH && op_result(op)->type->space == SPACE_HBM) {
@@ -167,18 +171,14 @@ static bool adapt_op(Rewriter *r, const Op *op) {
   case OP_ASSERT:
   case OP_PRINT: return a->is_in_map;
   case OP_PRETEND: return true;
-  default: return adapt_memory_op(a, op);
+  default: return adapt_handover(a, op) || adapt_memory_op(a, op);
   }
 }
 
-// What lowers for a TPU, but would have no interpret mode to run in.
-static void check_op(Op *op, void *context) {
+// Only the plain interpret mode can read a semaphore.
+static void check_semaphore_read(Op *op, void *context) {
   Adapter *a = context;
   Builder *b = &a->r.b;
-  if (op->code == OP_REMOTE_START && core_count(b->f) > 1)
-    add_help(report_error(b->c->diagnostics, CODE_UNSUPPORTED, op->loc,
-                          "Pallas cannot interpret a `remote_copy` under a `core` mesh axis"),
-             "between the cores of a chip, copy to an operand in @hbm and then `signal`");
   if (op->code != OP_SEM_READ) return;
   a->result.is_simulated = false;
   if (b->f->mesh.count || a->has_sized_copies || contains_op(b->f->body, OP_PIPELINE))
@@ -194,8 +194,9 @@ Adapted adapt_kernel(Compiler *c, const Function *kernel) {
   a.r = start_rewrite(c, kernel, adapt_op, &a);
   a.result = (Adapted){.f = a.r.b.f, .is_simulated = kernel->mesh.count > 0};
   walk_ops(kernel->body, survey_op, &a);
+  find_handovers(&a);
   rewrite_signature(&a.r);
   rewrite_ops(&a.r, kernel->body);
-  walk_ops(a.result.f->body, check_op, &a);
+  walk_ops(a.result.f->body, check_semaphore_read, &a);
   return a.result;
 }

@@ -13,6 +13,7 @@ typedef struct Adapter {
   bool is_in_map;        // where checks and prints cannot go
   bool has_sized_copies; // whose length is a run-time value
   Value *barrier, *prng_state;
+  struct Channel *channels; // by old id; NULL with no `core` axis
 } Adapter;
 
 // views.c
@@ -20,6 +21,8 @@ typedef struct Adapter {
 // As build_slice, but a slice of a slice becomes one of the memory behind both.
 Value *slice_view(Builder *b, Value *view, const Range *ranges);
 void adapt_view_slice(Adapter *a, const Op *slice);
+Value *load_value(Builder *b, Value *view);
+// `value` has the view's shape, or is a scalar to fill it with.
 void store_value(Builder *b, Value *view, Value *value);
 // `args` are those of a COPY, COPY_START, REMOTE_START or WAIT_BYTES.
 void add_transfer(Adapter *a, OpCode code, int count, Value *const *args);
@@ -27,7 +30,7 @@ void add_transfer(Adapter *a, OpCode code, int count, Value *const *args);
 Value *add_scratch(Adapter *a, const char *name, Elem elem, Space space, int rank,
                    const int64_t *dims);
 // Makes an old scratch view one of those.
-void adapt_scratch(Adapter *a, const Value *old, Loc loc);
+void adapt_scratch(Adapter *a, Value *old, Loc loc);
 Value *own_core(Adapter *a);
 
 // visits.c
@@ -61,6 +64,14 @@ void pad_block(Adapter *a, const Window *old, const Reach *reach, Value *from, V
 // Copies a block from its array to `buffer`, which keeps the dropped axes, or back.
 void fetch_block(Adapter *a, const Window *old, Value *buffer);
 void write_block_back(Adapter *a, const Window *old, Value *buffer);
+
+// handovers.c
+
+void find_handovers(Adapter *a);
+// Whether an old DMA semaphore has to become a plain one.
+bool receives_handovers(Adapter *a, Value *old);
+// False unless the operation starts or awaits a remote copy between cores.
+bool adapt_handover(Adapter *a, const Op *op);
 
 // grids.c
 

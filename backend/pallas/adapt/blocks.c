@@ -1,10 +1,10 @@
 // Edge blocks. Pallas leaves their overhang undefined, where Peak fills it with `pad`.
 #include "backend/pallas/adapt/adapter.h"
 
-// Along one axis: the part of a block that lies inside its array.
+// How a block lies along one axis of its array.
 typedef struct Overlap {
-  Value *start;       // of the block, in the array
-  Value *skip, *stop; // of the part, in the block; NULL where it never hangs over
+  Value *index, *start, *length; // the last is the array's
+  bool may_start_early, may_end_late;
 } Overlap;
 
 static bool is_ragged(const Value *length, int64_t block) {
@@ -18,49 +18,60 @@ static Overlap *find_overlaps(Adapter *a, const Window *old, const Reach *reach)
   Value **index = map_results(a, old);
   Overlap *overlaps = NEW_ARRAY(b->c->arena, Overlap, source->type->rank);
   for (int axis = 0; axis < source->type->rank; axis++) {
-    int64_t block = old->block[axis];
-    Value *start = build_with_int(b, OP_MUL, index[axis], old->by_offset ? 1 : block);
-    overlaps[axis].start = start;
-    if (old->by_offset && (!reach || reach->before[axis]))
-      overlaps[axis].skip = build_unary(b, OP_NEG, start);
-    if (old->by_offset ? !reach || reach->after[axis]
-                       : !old->whole && is_ragged(source->dims[axis], block))
-      overlaps[axis].stop = build_binary(b, OP_SUB, source->dims[axis], start);
+    Value *length = source->dims[axis];
+    if (old->by_offset)
+      overlaps[axis] = (Overlap){NULL, index[axis], length, !reach || reach->before[axis],
+                                 !reach || reach->after[axis]};
+    else
+      overlaps[axis] =
+          (Overlap){index[axis], build_with_int(b, OP_MUL, index[axis], old->block[axis]), length,
+                    false, !old->whole && is_ragged(length, old->block[axis])};
   }
   return overlaps;
+}
+
+static Value *ends_late(Builder *b, const Overlap *overlap, int64_t block) {
+  if (overlap->index)
+    return build_binary(b, OP_EQ, overlap->index,
+                        build_with_int(b, OP_DIV, overlap->length, block));
+  return build_binary(b, OP_GT, overlap->start, build_with_int(b, OP_SUB, overlap->length, block));
 }
 
 static Value *hangs_over(Builder *b, const Window *old, const Overlap *overlaps) {
   Value *hangs = bool_constant(b->c, false);
   for (int axis = 0; axis < old->source->type->rank; axis++) {
     const Overlap *overlap = &overlaps[axis];
-    if (overlap->skip)
+    if (overlap->may_start_early)
       hangs = build_binary(b, OP_OR, hangs, build_with_int(b, OP_LT, overlap->start, 0));
-    if (overlap->stop)
-      hangs =
-          build_binary(b, OP_OR, hangs, build_with_int(b, OP_LT, overlap->stop, old->block[axis]));
+    if (overlap->may_end_late)
+      hangs = build_binary(b, OP_OR, hangs, ends_late(b, overlap, old->block[axis]));
   }
   return hangs;
 }
 
-static Value *narrow_mask(Builder *b, Value *mask, OpCode compare, Value *positions, Value *bound) {
-  if (!bound) return mask;
-  const Type *type = positions->type;
-  bound = build_broadcast(b, build_convert(b, bound, ELEM_I32), type->rank, type->dims);
-  Value *inside = build_binary(b, compare, positions, bound);
-  return mask ? build_binary(b, OP_AND, mask, inside) : inside;
+static Value *with_index(Builder *b, OpCode code, Value *tile, Value *index) {
+  Value *word = build_convert(b, index, ELEM_I32);
+  return build_binary(b, code, tile, build_broadcast(b, word, tile->type->rank, tile->type->dims));
+}
+
+static Value *both(Builder *b, Value *mask, Value *more) {
+  return mask ? build_binary(b, OP_AND, mask, more) : more;
 }
 
 // NULL when the block never hangs over.
 static Value *inside_mask(Builder *b, const Window *old, const Overlap *overlaps) {
-  const Type *shape = old->view->type;
-  const Type *type = tile_type(b->c, ELEM_I32, shape->rank, shape->dims);
+  const Type *type = tile_type(b->c, ELEM_I32, old->view->type->rank, old->view->type->dims);
   Value *mask = NULL;
   for (int axis = 0, kept = 0; axis < old->source->type->rank; axis++) {
+    const Overlap *overlap = &overlaps[axis];
     if (old->dropped[axis]) continue;
-    Value *positions = build_iota(b, type, kept++);
-    mask = narrow_mask(b, mask, OP_GE, positions, overlaps[axis].skip);
-    mask = narrow_mask(b, mask, OP_LT, positions, overlaps[axis].stop);
+    Value *at = build_iota(b, type, kept++);
+    if (!is_constant(overlap->start) || constant_int(overlap->start))
+      at = with_index(b, OP_ADD, at, overlap->start);
+    at->name = kept == type->rank ? "column" : kept == type->rank - 1 ? "row" : "position";
+    if (overlap->may_start_early)
+      mask = both(b, mask, with_index(b, OP_GE, at, index_constant(b->c, 0)));
+    if (overlap->may_end_late) mask = both(b, mask, with_index(b, OP_LT, at, overlap->length));
   }
   if (mask) mask->name = "inside";
   return mask;
@@ -105,8 +116,11 @@ static void copy_overlap(Adapter *a, const Window *old, const Overlap *overlaps,
   for (int axis = 0; axis < old->source->type->rank; axis++) {
     const Overlap *overlap = &overlaps[axis];
     Value *skip = index_constant(b->c, 0), *stop = index_constant(b->c, old->block[axis]);
-    if (overlap->skip) skip = build_binary(b, OP_MAX, overlap->skip, skip);
-    if (overlap->stop) stop = build_binary(b, OP_MIN, overlap->stop, stop);
+    if (overlap->may_start_early)
+      skip = build_binary(b, OP_MAX, build_unary(b, OP_NEG, overlap->start), skip);
+    if (overlap->may_end_late)
+      stop =
+          build_binary(b, OP_MIN, build_binary(b, OP_SUB, overlap->length, overlap->start), stop);
     Value *count = build_binary(b, OP_SUB, stop, skip);
     in_array[axis] = (Range){build_binary(b, OP_ADD, overlap->start, skip), count, 1};
     in_buffer[axis] = (Range){skip, count, 1};

@@ -29,6 +29,14 @@ static Value *without_dropped(Builder *b, const Window *old, Value *view) {
   return build_slice(b, view, ranges);
 }
 
+// A halo's map mostly ends by subtracting what is added here.
+static Value *plus(Builder *b, Value *x, int64_t amount) {
+  const Op *op = x->op;
+  bool cancels = op && op->code == OP_SUB && is_constant(op_arg(op, 1)) &&
+                 constant_int(op_arg(op, 1)) == amount;
+  return cancels ? op_arg(op, 0) : build_with_int(b, OP_ADD, x, amount);
+}
+
 static Value *add_window(Adapter *a, Grid *grid, const Steps *steps, const Window *old, Mode mode,
                          const Reach *reach) {
   Builder *b = &a->r.b;
@@ -45,7 +53,7 @@ static Value *add_window(Adapter *a, Grid *grid, const Steps *steps, const Windo
   enter_step(a, steps);
   Value **index = map_results(a, old);
   for (int axis = 0; axis < old->map->results.count; axis++) {
-    Value *result = build_with_int(b, OP_ADD, index[axis], reach->before[axis]);
+    Value *result = plus(b, index[axis], reach->before[axis]);
     VEC_PUSH(b->c->arena, window.map->results, result);
   }
   b->block = outside;

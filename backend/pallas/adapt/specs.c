@@ -1,5 +1,6 @@
 // Pallas holds SMEM blocks to the layout of VMEM. Only its plain interpret mode has blocks that
-// start at any element, and only in a call with no aliases.
+// start at any element, and only in a call with no aliases. Its other mode gives an aliased
+// output the wrong shape if blocks hang over its edge.
 #include "backend/pallas/adapt/specs.h"
 
 #include "ir/analysis/affine/affine.h"
@@ -22,24 +23,32 @@ static bool find_reach(Affine *affine, const Window *window, Reach *reach) {
   return true;
 }
 
+static bool is_ragged_alias(const Window *window) {
+  const Type *type = window->source->type;
+  for (int axis = 0; window->mode == MODE_INOUT && !window->whole && axis < type->rank; axis++)
+    if (type->dims[axis] % window->block[axis] || type->dims[axis] == 0) return true;
+  return false;
+}
+
 const Reach **describe_grid(Compiler *c, const Function *kernel, bool is_simulated) {
   const Grid *grid = kernel_grid(kernel)->grid;
   const Reach **reaches = NEW_ARRAY(c->arena, const Reach *, grid->windows.count);
-  bool has_offsets = !is_simulated;
-  VEC_EACH (operand, kernel->operands) has_offsets &= operand->mode != MODE_INOUT;
+  bool has_aliases = false;
+  VEC_EACH (operand, kernel->operands) has_aliases |= operand->mode == MODE_INOUT;
   Affine *affine = open_affine(c->arena, kernel);
   for (int i = 0; i < grid->windows.count; i++) {
     const Window *window = &grid->windows.items[i];
     Reach *reach = NEW(c->arena, Reach);
     bool fits = window->view->type->space == SPACE_SMEM
                     ? window->whole && window->mode != MODE_INOUT
-                    : !window->by_offset || find_reach(affine, window, reach);
+                    : !window->by_offset || (!has_aliases && find_reach(affine, window, reach));
     reaches[i] = fits ? reach : NULL;
-    has_offsets &= fits;
+    is_simulated |= !fits;
   }
   close_affine(affine);
-  for (int i = 0; i < grid->windows.count; i++)
-    if (grid->windows.items[i].by_offset && !has_offsets) reaches[i] = NULL;
+  for (int i = 0; is_simulated && i < grid->windows.count; i++)
+    if (grid->windows.items[i].by_offset || is_ragged_alias(&grid->windows.items[i]))
+      reaches[i] = NULL;
   return reaches;
 }
 

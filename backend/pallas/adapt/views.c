@@ -48,15 +48,30 @@ void adapt_view_slice(Adapter *a, const Op *slice) {
   map_value(&a->r, op_result(slice), view);
 }
 
-void store_value(Builder *b, Value *view, Value *value) {
+// The view with its dropped axes back, where Pallas needs them: VMEM takes no scalar, and the plain
+// interpret mode cannot mix strides with single positions.
+static Value *accessible(Builder *b, Value *view, bool stores) {
   const Op *slice = slice_of(view);
-  if (slice && view->type->rank == 0 && view->type->space == SPACE_VMEM) {
-    Range ranges[MAX_RANK];
-    for (int axis = 0; axis < slice->ints.count; axis++)
-      ranges[axis] = (Range){slice_start(slice, axis), slice_count(slice, axis), 1};
-    view = build_slice(b, op_arg(slice, 0), ranges);
+  bool stores_scalar = stores && view->type->rank == 0 && view->type->space == SPACE_VMEM;
+  if (!slice || (!stores_scalar && strided_axis(view) < 0)) return view;
+  Range ranges[MAX_RANK];
+  for (int axis = 0; axis < slice->ints.count; axis++) {
+    ranges[axis] = slice_range(slice, axis);
+    if (ranges[axis].step == 0) ranges[axis].step = 1;
   }
-  APPEND(b, OP_STORE, view, build_broadcast(b, value, view->type->rank, view->type->dims));
+  return build_slice(b, op_arg(slice, 0), ranges);
+}
+
+Value *load_value(Builder *b, Value *view) {
+  Value *value = build_load(b, accessible(b, view, false));
+  return view->type->rank ? build_reshape(b, value, view->type->rank, view->type->dims) : value;
+}
+
+void store_value(Builder *b, Value *view, Value *value) {
+  view = accessible(b, view, true);
+  const Type *type = view->type;
+  APPEND(b, OP_STORE, view,
+         (value->type->rank ? build_reshape : build_broadcast)(b, value, type->rank, type->dims));
 }
 
 static Value *one_position(Builder *b, Value *view, int axis, Value *position) {
@@ -93,25 +108,30 @@ Value *add_scratch(Adapter *a, const char *name, Elem elem, Space space, int ran
   Builder *b = &a->r.b;
   Value *lengths[MAX_RANK];
   for (int axis = 0; axis < rank; axis++) lengths[axis] = index_constant(b->c, dims[axis]);
-  // The cores of a chip share HBM, so each gets a part of a longer array.
-  int64_t parts = space == SPACE_HBM ? core_count(b->f) : 1;
-  if (parts > 1) lengths[0] = index_constant(b->c, parts * dims[0]);
   Value *view = new_shaped_value(b, elem, space, rank, lengths);
   view->name = name;
   VEC_PUSH(b->c->arena, a->grid->scratch, (Scratch){b->loc, view});
   a->result.runs_in_order |= space == SPACE_HBM;
-  if (parts == 1) return view;
-  Range ranges[MAX_RANK];
-  for (int axis = 1; axis < rank; axis++) ranges[axis] = whole_range(b->c, view, axis);
-  Value *start = build_with_int(b, OP_MUL, own_core(a), dims[0]);
-  ranges[0] = (Range){start, index_constant(b->c, dims[0]), 1};
-  return build_slice(b, view, ranges);
+  return view;
 }
 
-void adapt_scratch(Adapter *a, const Value *old, Loc loc) {
-  const Type *type = old->type;
-  check_fixed_shape(a->r.b.c, old, loc);
-  map_value(&a->r, old, add_scratch(a, old->name, type->elem, type->space, type->rank, type->dims));
+void adapt_scratch(Adapter *a, Value *old, Loc loc) {
+  Builder *b = &a->r.b;
+  Type type = *old->type;
+  check_fixed_shape(b->c, old, loc);
+  if (receives_handovers(a, old)) type.elem = ELEM_SEM;
+  // The cores of a chip share HBM, so each gets a part of a longer array.
+  int64_t parts = type.space == SPACE_HBM ? core_count(b->f) : 1;
+  type.dims[0] *= parts;
+  Value *view = add_scratch(a, old->name, type.elem, type.space, type.rank, type.dims);
+  if (parts > 1) {
+    Range ranges[MAX_RANK];
+    for (int axis = 0; axis < type.rank; axis++) ranges[axis] = whole_range(b->c, view, axis);
+    ranges[0].count = index_constant(b->c, old->type->dims[0]);
+    ranges[0].start = build_binary(b, OP_MUL, own_core(a), ranges[0].count);
+    view = build_slice(b, view, ranges);
+  }
+  map_value(&a->r, old, view);
 }
 
 bool check_fixed_shape(Compiler *c, const Value *value, Loc loc) {

@@ -106,6 +106,10 @@ static const char *initial_text(Printer *p, const Op *loop) {
 }
 
 static void print_for(Printer *p, const Op *op) {
+  if (is_empty_loop(op)) {
+    print_assignment(p, op->results, initial_text(p, op), op_span(&p->plan, op)->end);
+    return;
+  }
   int64_t step = op_int(op, 0);
   const char *range =
       FORMAT(p, "%s, %s%s", loose(p, op_arg(op, 0)).text, loose(p, op_arg(op, 1)).text,

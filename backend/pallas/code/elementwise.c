@@ -163,6 +163,18 @@ static Expr function_call(Printer *p, const Op *op, const Expr *args) {
   return widens ? cast(p, call, ELEM_F32, elem) : call;
 }
 
+// Rounding an `int` up by a positive constant is common enough to be spelled out.
+static bool is_plain_cdiv(const Op *op) {
+  return op->code == OP_CDIV && op_result(op)->type->elem == ELEM_I64 &&
+         is_constant(op_arg(op, 1)) && constant_int(op_arg(op, 1)) > 0;
+}
+
+static Expr plain_cdiv(Printer *p, const Op *op, const Expr *args) {
+  Expr slack = literal(p, int_scalar(ELEM_I64, constant_int(op_arg(op, 1)) - 1));
+  return infix(p->arena, infix(p->arena, args[0], "+", BINDS_SUM, slack), "//", BINDS_PRODUCT,
+               args[1]);
+}
+
 Expr elementwise_expression(Printer *p, const Op *op) {
   check_constants(p, op);
   if (op->code == OP_CONVERT || op->code == OP_BITCAST) return conversion(p, op);
@@ -171,6 +183,7 @@ Expr elementwise_expression(Printer *p, const Op *op) {
   if (op_info(op->code)->rule == RULE_COMPARE) return comparison(p, op, op->code);
   Expr args[3];
   spell_arguments(p, op, args);
+  if (is_plain_cdiv(op)) return plain_cdiv(p, op, args);
   const char *symbol = infix_symbol(op);
   return symbol ? infix(p->arena, args[0], symbol, SPELLINGS[op->code].binds, args[1])
                 : function_call(p, op, args);

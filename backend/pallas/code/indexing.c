@@ -63,6 +63,12 @@ static const char *tile_slice(Printer *p, const Op *op) {
 
 // A program takes a range only along the first axis.
 static const char *array_slice(Printer *p, const Op *op) {
+  // JAX takes no position of an empty axis, even in a loop with no trips.
+  if (op_arg(op, 0)->type->dims[0] == 0 && op->code == OP_INSERT)
+    return exact(p, op_arg(op, 0)).text;
+  if (op_arg(op, 0)->type->dims[0] == 0)
+    return FORMAT(p, "jnp.zeros_like(%s, shape=%s)", exact(p, op_arg(op, 0)).text,
+                  shape_text(p, op_result(op)->type));
   if (op_int(op, 0) == 0 || is_static(op, 0))
     return op->code == OP_SLICE ? subscript(p, op, "")
                                 : FORMAT(p, "%s.set(%s)", subscript(p, op, ".at"),

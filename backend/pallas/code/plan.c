@@ -2,7 +2,7 @@
 // place in its own block, or if it is cheap enough to repeat. A load never moves past a write.
 #include "backend/pallas/code/plan.h"
 
-// Weights count operations. A heavier expression gets a variable, to keep lines readable.
+// Weights count operations. A heavier expression is split, to keep lines readable.
 enum { CHEAP_WEIGHT = 2, HEAVIEST = 12 };
 
 // Who reads a value.
@@ -13,6 +13,15 @@ typedef struct Reader {
 } Reader;
 
 Span *op_span(const Plan *plan, const Op *op) { return map_get_pointer(&plan->spans, op); }
+
+const Span *block_span(const Plan *plan, const Block *block) {
+  return map_get_pointer(&plan->spans, block);
+}
+
+bool is_empty_loop(const Op *op) {
+  return op->code == OP_FOR && is_constant(op_arg(op, 0)) && is_constant(op_arg(op, 1)) &&
+         constant_int(op_arg(op, 0)) >= constant_int(op_arg(op, 1));
+}
 
 static bool is_check(const Op *op) {
   return op->code == OP_ASSERT || op->code == OP_REQUIRE || op->code == OP_PRINT;
@@ -45,19 +54,35 @@ static int next_position(Plan *plan, bool writes) {
   return plan->writes_before.count - 2;
 }
 
+// What the argument adds to the weight of an expression.
+static int weight_of(const Plan *plan, const Value *arg) {
+  const Use *use = is_constant(arg) ? NULL : &plan->uses[arg->id];
+  return use && use->is_inline && (use->mentions == 1 || is_cheap(plan, arg->op)) ? use->weight : 0;
+}
+
+// Gives the heaviest arguments variables until the rest is light enough.
+static int lighten(Plan *plan, const Op *op) {
+  for (;;) {
+    int weight = is_free(op) ? 0 : op->code == OP_LOAD ? CHEAP_WEIGHT : 1, most = CHEAP_WEIGHT;
+    const Value *heaviest = NULL;
+    VEC_EACH (arg, op->args) {
+      weight += weight_of(plan, *arg);
+      if (weight_of(plan, *arg) <= most || (*arg)->type->kind == TYPE_VIEW) continue;
+      heaviest = *arg;
+      most = weight_of(plan, *arg);
+    }
+    if (weight <= HEAVIEST || !heaviest || is_free(op)) return weight;
+    plan->uses[heaviest->id].is_inline = false;
+  }
+}
+
 // Sets `is_inline` where the value might be.
 static void weigh(Plan *plan, const Op *op, bool has_scopes) {
   const Value *value = op_result(op);
   Use *use = &plan->uses[value->id];
-  use->weight = is_free(op) ? 0 : op->code == OP_LOAD ? CHEAP_WEIGHT : 1;
-  VEC_EACH (arg, op->args) {
-    const Use *part = is_constant(*arg) ? NULL : &plan->uses[(*arg)->id];
-    if (part && part->is_inline && (part->mentions == 1 || is_cheap(plan, (*arg)->op)))
-      use->weight += part->weight;
-  }
-  // A Ref can neither leave the function that scopes scratch, nor be strided.
-  use->is_inline = value->type->kind == TYPE_VIEW ? !value->name || has_scopes
-                                                  : !value->name && use->weight <= HEAVIEST;
+  use->weight = lighten(plan, op);
+  // A Ref could not leave the function that scopes scratch.
+  use->is_inline = !value->name || (value->type->kind == TYPE_VIEW && has_scopes);
 }
 
 static bool number_block(Plan *plan, const Block *block, bool checks);
@@ -71,21 +96,25 @@ static bool number_op(Plan *plan, const Op *op, bool checks) {
     VEC_EACH (window, op->grid->windows) number_block(plan, window->map, checks);
   for (int i = 0; i < 2 && op->regions[i]; i++)
     span->has_effects |= number_block(plan, op->regions[i], checks);
+  if (is_empty_loop(op)) span->has_effects = false;
   if (op->regions[0]) span->end = next_position(plan, false);
   return span->has_effects;
 }
 
 // Gives whether the block has effects.
 static bool number_block(Plan *plan, const Block *block, bool checks) {
-  bool has_effects = false, has_scopes = false;
+  Span *span = NEW(plan->arena, Span);
+  map_put_pointer(&plan->spans, block, span);
+  span->start = next_position(plan, false);
+  bool has_scopes = false;
   VEC_EACH (op, block->ops) has_scopes |= (*op)->code == OP_SCRATCH;
   VEC_EACH (op, block->ops) {
-    has_effects |= number_op(plan, *op, checks);
+    span->has_effects |= number_op(plan, *op, checks);
     VEC_EACH (result, (*op)->results) plan->uses[(*result)->id].home = block;
     if (only_computes(*op)) weigh(plan, *op, has_scopes);
   }
-  next_position(plan, false);
-  return has_effects;
+  span->end = next_position(plan, false);
+  return span->has_effects;
 }
 
 static void note_use(Value *value, void *context) {
@@ -105,7 +134,7 @@ static bool stays_inline(const Plan *plan, const Op *op) {
          (op->code != OP_LOAD || writes[use->last] == writes[op_span(plan, op)->start]);
 }
 
-static void find_uses(Plan *plan, const Block *block, int end);
+static void find_uses(Plan *plan, const Block *block, int results);
 
 static void find_op_uses(Plan *plan, const Op *op, const Block *block) {
   Span *span = op_span(plan, op);
@@ -122,17 +151,19 @@ static void find_op_uses(Plan *plan, const Op *op, const Block *block) {
   // An `else` with no results tests the condition again.
   if (op->code == OP_IF && !op->results.count && op->regions[1]->ops.count)
     reader = (Reader){plan, block, span->end, 2};
-  for (int i = 1; i >= 0; i--)
-    if (op->regions[i]) find_uses(plan, op->regions[i], span->start + 1);
+  for (int i = 0; i < 2 && op->regions[i] && !is_empty_loop(op); i++) {
+    bool is_test = op->code == OP_WHILE && i == 0;
+    find_uses(plan, op->regions[i], is_test ? 1 : op->regions[i]->results.count);
+  }
   if (op->grid)
-    VEC_EACH (window, op->grid->windows) find_uses(plan, window->map, span->end - 1);
+    VEC_EACH (window, op->grid->windows) find_uses(plan, window->map, window->map->results.count);
   walk_uses(op, note_use, &reader);
 }
 
-// `end` is the position of the results of a block with no operations.
-static void find_uses(Plan *plan, const Block *block, int end) {
-  if (block->ops.count) end = op_span(plan, VEC_LAST(block->ops))->end + 1;
-  VEC_EACH (result, block->results) note_use(*result, &(Reader){plan, block, end, 1});
+// Only so many of the block's results are read.
+static void find_uses(Plan *plan, const Block *block, int results) {
+  Reader reader = {plan, block, block_span(plan, block)->end, 1};
+  for (int i = 0; i < results; i++) note_use(block->results.items[i], &reader);
   for (int i = block->ops.count - 1; i >= 0; i--) find_op_uses(plan, block->ops.items[i], block);
 }
 
@@ -140,13 +171,13 @@ Plan plan_code(Arena *arena, const Function *f, const Block *prelude, bool check
                const Block *main) {
   Plan plan = {arena, NEW_ARRAY(arena, Use, f->value_count), .spans = {.arena = arena}};
   VEC_PUSH(arena, plan.writes_before, 0);
-  next_position(&plan, false); // the function's own start
+
   walk_ops(prelude, count_mentions, &plan);
   walk_ops(main, count_mentions, &plan);
   number_block(&plan, prelude, checks);
   number_block(&plan, main, true);
-  plan.end = plan.writes_before.count - 2;
-  find_uses(&plan, main, plan.end);
+
+  find_uses(&plan, main, main->results.count);
   find_uses(&plan, prelude, 0);
   return plan;
 }

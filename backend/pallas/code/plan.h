@@ -25,7 +25,7 @@ typedef struct Plan {
   Use *uses; // by value id
   Map spans;
   IntList writes_before; // by position
-  int end;
+
 } Plan;
 
 // `prelude` is scalar code of which only what `main` reads is needed, and with `checks` its checks
@@ -33,5 +33,9 @@ typedef struct Plan {
 Plan plan_code(Arena *arena, const Function *f, const Block *prelude, bool checks,
                const Block *main);
 Span *op_span(const Plan *plan, const Op *op);
+// Its `end` is where the results are read.
+const Span *block_span(const Plan *plan, const Block *block);
+// A loop that never runs is left out, since JAX would trace it and find its indices out of bounds.
+bool is_empty_loop(const Op *op);
 // Whether the operation is printed as a statement.
 bool is_statement(const Plan *plan, const Op *op);

@@ -60,7 +60,7 @@ const char *index_text(Printer *p, const Block *map) {
 void print_program_ids(Printer *p, const Op *grid, int first, int now) {
   for (int i = 0; i < grid->grid->axes.count; i++) {
     const Value *index = grid->grid->axes.items[i].index;
-    if (is_used(p, index) && (grid->code == OP_GRID || block_uses(grid->regions[0], index)))
+    if (use_of(p, index)->last > block_span(&p->plan, grid->regions[0])->start)
       put_line(&p->lines, "%s = pl.program_id(%d)", name_variable(p, index, now), first + i);
   }
 }

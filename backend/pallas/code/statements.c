@@ -30,14 +30,6 @@ static void print_store(Printer *p, const Op *op) {
     put_line(&p->lines, "%s = %s", target, cast(p, exact(p, value), elem, stored).text);
 }
 
-// As text in a format string.
-static void put_unformatted(Text *out, const char *text, size_t length) {
-  for (const char *at = text; at < text + length; at++) {
-    if (*at == '{' || *at == '}') text_append(out, at, 1);
-    text_append(out, at, 1);
-  }
-}
-
 static void print_check(Printer *p, const Op *op) {
   const char *condition = exact(p, op_arg(op, 0)).text;
   const char *message = op->text && *op->text ? op->text : "assertion failed";
@@ -45,34 +37,19 @@ static void print_check(Printer *p, const Op *op) {
            quoted(p->arena, message));
 }
 
-static void print_line(Printer *p, Text *format, StringList *values) {
-  put_line(&p->lines, "jax.debug.print(%s%s%s)", quoted(p->arena, text_string(format)),
-           values->count ? ", " : "", comma_list(p->arena, *values));
-  *format = (Text){.arena = p->arena};
-  values->count = 0;
-}
-
-// A TPU prints a line of 32-bit integers, or one that ends in one tile.
 static void print_print(Printer *p, const Op *op) {
-  Text format = {.arena = p->arena};
-  StringList values = {0};
+  StringList parts = {0};
   int64_t done = 0;
-  for (int i = 0; i < op->args.count; i++) {
-    const Type *type = op_arg(op, i)->type;
-    bool is_tile = type->rank > 0 || elem_is_float(type->elem);
-    if (is_tile && values.count) print_line(p, &format, &values);
-    put_unformatted(&format, op->text + done, (size_t)(op_int(op, i) - done));
-    text_put(&format, "{}");
-    done = op_int(op, i);
-    Elem word = elem_is_float(type->elem) ? ELEM_F32 : ELEM_I32;
-    const char *value =
-        cast(p, exact(p, op_arg(op, i)), type->elem, elem_bytes(type->elem) < 4 ? word : type->elem)
-            .text;
-    PUSH(p, values, is_tile && !type->rank ? FORMAT(p, "jnp.full((1,), %s)", value) : value);
-    if (is_tile) print_line(p, &format, &values);
+  for (int i = 0; i <= op->args.count; i++) {
+    int64_t end = i < op->args.count ? op_int(op, i) : (int64_t)strlen(op->text);
+    if (end > done)
+      PUSH(p, parts,
+           quoted(p->arena, arena_string(p->arena, op->text + done, (size_t)(end - done))));
+    if (i < op->args.count) PUSH(p, parts, exact(p, op_arg(op, i)).text);
+    done = end;
   }
-  put_unformatted(&format, op->text + done, strlen(op->text + done));
-  if (format.length || !op->args.count) print_line(p, &format, &values);
+  PUSH(p, parts, "interpret=interpret");
+  put_line(&p->lines, "_print(%s)", comma_list(p->arena, parts));
 }
 
 // The first `count` arguments.

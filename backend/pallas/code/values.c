@@ -1,5 +1,6 @@
 // Constants, variables, and the way from a value to its expression.
 #include "backend/pallas/code/printer.h"
+#include "ir/calls.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -94,6 +95,8 @@ static const char *describe(const Value *value) {
   if (op && op->code == OP_DOT) return "product";
   if (op && op->code == OP_IOTA) return "positions";
   if (op && op->code == OP_PRNG_BITS) return "bits";
+  for (int i = 0; op && op->code == OP_CALL && i < op->callee->operands.count; i++)
+    if (call_output(op, i) == value) return op->callee->operands.items[i].name;
   if (type->kind == TYPE_VIEW) return elem_is_semaphore(type->elem) ? "semaphore" : "scratch";
   if (type->kind == TYPE_ARRAY) return "array";
   if (type->elem == ELEM_BOOL) return type->rank ? "mask" : "condition";
@@ -105,6 +108,7 @@ const char *name_variable(Printer *p, const Value *value, int now) {
   if (p->kernel && value->type->kind == TYPE_VIEW && !elem_is_semaphore(value->type->elem))
     name = FORMAT(p, "%s_ref", name);
   Use *use = use_of(p, value);
-  use->text = take_name(&p->names, name, now, use->last > now ? use->last : now + 1);
+  use->text =
+      take_name(&p->names, legible(p->arena, name), now, use->last > now ? use->last : now + 1);
   return use->text;
 }

@@ -21,18 +21,19 @@ typedef struct Holder {
   struct Holder *hidden;
 } Holder;
 
-static const char RESERVED[] =
-    "False None True and as assert async await break class continue def del elif else except "
-    "finally for from global if import in is lambda nonlocal not or pass raise return try while "
-    "with yield TypeError ValueError enumerate isinstance len range slice tuple zip "
-    "interpret mesh _";
+static const char *const RESERVED[] = {
+    "False",   "None",     "True",     "and",       "as",   "assert", "async",  "await",
+    "break",   "class",    "continue", "def",       "del",  "elif",   "else",   "except",
+    "finally", "for",      "from",     "global",    "if",   "import", "in",     "is",
+    "lambda",  "nonlocal", "not",      "or",        "pass", "raise",  "return", "try",
+    "while",   "with",     "yield",    "interpret", "mesh", "_"};
 
 void reserve_python_names(Map *reserved) {
-  for (const char *word = RESERVED; *word; word += *word == ' ') {
-    size_t length = strcspn(word, " ");
-    map_put_string(reserved, arena_string(reserved->arena, word, length), reserved);
-    word += length;
-  }
+  for (int i = 0; i < COUNT_OF(RESERVED); i++) map_put_string(reserved, RESERVED[i], reserved);
+}
+
+const char *legible(Arena *arena, const char *name) {
+  return has_word("l I O", name) ? arena_printf(arena, "%s_", name) : name;
 }
 
 Names new_names(Arena *arena, const Map *reserved) {

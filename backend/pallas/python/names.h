@@ -25,7 +25,9 @@ const char *take_name(Names *names, const char *wanted, int now, int last_use);
 void enter_function(Names *names, int now);
 void leave_function(Names *names);
 
-// Adds Python's keywords, and the builtins and arguments that exported code relies on.
+// Adds Python's keywords, and the arguments that the export adds.
 void reserve_python_names(Map *reserved);
+// `l_` for `l`, and so on: linters take those for digits.
+const char *legible(Arena *arena, const char *name);
 // With `_` for what no name may hold, such as the dot of `nn.linear`.
 const char *identifier(Arena *arena, const char *name);

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LONGEST_LITERAL = 56 };
+enum { LONGEST_LITERAL = 68 };
 
 const char *operand_text(Arena *arena, Expr e, Binding needed) {
   return e.binds >= needed ? e.text : arena_printf(arena, "(%s)", e.text);
@@ -67,11 +67,12 @@ const char *quoted(Arena *arena, const char *text) {
   Text out = {.arena = arena};
   text_put(&out, "\"");
   size_t start = 0;
+  bool is_short = strlen(text) <= LONGEST_LITERAL;
   for (const char *end = text + strlen(text); text < end;) {
     uint32_t character = next_character(&text, end);
     put_character(&out, character);
     size_t longest = character == ' ' ? LONGEST_LITERAL * 3 / 4 : LONGEST_LITERAL;
-    if (out.length - start < longest || text == end) continue;
+    if (is_short || out.length - start < longest || text == end) continue;
     text_put(&out, "\" \"");
     start = out.length;
   }
