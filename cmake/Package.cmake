@@ -57,6 +57,8 @@ install(FILES packaging/completion.bash RENAME pkc
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES packaging/completion.zsh RENAME _pkc
         DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+install(DIRECTORY editors/vim/ DESTINATION ${CMAKE_INSTALL_DATADIR}/vim/vimfiles)
+install(DIRECTORY editors/textmate DESTINATION ${CMAKE_INSTALL_DATADIR}/peak)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/peak
         USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 
