@@ -28,13 +28,15 @@ static int agree(pk_device *device, uint64_t key, int status, const PkChip *chip
   if (key != hub->key && hub->outcome_so_far == PK_OK) hub->outcome_so_far = PK_MISMATCH;
   if (status != PK_OK) hub->outcome_so_far = PK_ERR_PEER;
   int64_t before = hub->agreements;
-  if (hub->arrivals == hub->device_count) reach_agreement(hub, chip);
+  if (hub->arrivals == hub->device_count && hub->owners == hub->device_count)
+    reach_agreement(hub, chip);
   pthread_mutex_unlock(&hub->lock);
 
   for (int i = 0; i < SPINS && hub->agreements == before; i++) pk_pause();
   pthread_mutex_lock(&hub->lock);
-  while (hub->agreements == before) pthread_cond_wait(&hub->changed, &hub->lock);
-  int outcome = hub->outcome;
+  while (hub->agreements == before && hub->owners == hub->device_count)
+    pthread_cond_wait(&hub->changed, &hub->lock);
+  int outcome = hub->agreements == before ? PK_ERR_PEER : hub->outcome;
   pthread_mutex_unlock(&hub->lock);
   return outcome;
 }
@@ -130,7 +132,11 @@ static int leave(PkCore *core) {
 // Only libpeak_mesh's devices are freed; it allocates them behind their hub.
 static void free_device(pk_device *device) {
   PkHub *hub = hub_of(device);
-  if (--hub->owners == 0) free(hub);
+  pthread_mutex_lock(&hub->lock);
+  bool is_last = --hub->owners == 0;
+  pthread_cond_broadcast(&hub->changed); // no agreement can be reached any more
+  pthread_mutex_unlock(&hub->lock);
+  if (is_last) free(hub);
 }
 
 void pk_open_hub(PkHub *hub, PkHubDevice *devices, int64_t count) {

@@ -17,7 +17,7 @@ struct PkHub {
   pthread_cond_t changed;
   PkHubDevice *devices;
   int64_t device_count;
-  _Atomic int64_t owners; // devices that have not been freed
+  int64_t owners; // devices that have not been freed
 
   // The agreement that is being reached, and the outcome of the one before.
   int64_t arrivals;

@@ -6,6 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// C++ programs include <mpi.h> themselves, first, since it would bring in bindings to link.
+#if !defined(__cplusplus) && defined(__has_include)
+#if __has_include(<mpi.h>)
+#include <mpi.h>
+#endif
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -56,7 +63,7 @@ typedef struct pk_device pk_device;
 int pk_mesh_threads(int n, pk_device **devices);
 
 #ifdef MPI_VERSION
-// In libpeak_mpi; include <mpi.h> first. Makes this rank's device; every rank of `comm` calls it.
+// In libpeak_mpi: makes this rank's device; every rank of `comm` calls it.
 int pk_mesh_mpi(MPI_Comm comm, pk_device **device);
 #endif
 

@@ -23,6 +23,9 @@ static void *run_device(void *slot) {
     EXPECT(pass_right(&ctx, LENGTH, x, y) == PK_OK);
     EXPECT(counts_by(y, LENGTH, (float)((index + DEVICES - 1) % DEVICES)));
   }
+  // One that leaves for good releases the others.
+  for (int round = 0; round < 2 * index; round++)
+    EXPECT(pass_right(&ctx, LENGTH, x, y) == PK_ERR_PEER);
   pk_device_free(devices[index]);
   return NULL;
 }
