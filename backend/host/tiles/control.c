@@ -155,6 +155,7 @@ void lower_while(Lowering *l, const Op *op) {
     nest.op->regions[0]->results.items[1 + i] = carried.scalars[i];
   bind_carried(l, &carried, body->params.items, nest.carried);
   lower_block(l, body);
+  l->hooks->lower_op(l, op, l->hooks->context);
   give(l, &carried, body->results.items);
   finish(l, &carried, &nest);
 }

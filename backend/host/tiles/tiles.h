@@ -52,6 +52,7 @@ typedef struct KernelCode {
 typedef struct RuntimeHooks {
   // Lowers COPY, COPY_START, REMOTE_START, WAIT_BYTES, SIGNAL, REMOTE_SIGNAL, WAIT, SEM_READ,
   // BARRIER_SEM, DEVICE, DELAY and PRINT, and binds their results.
+  // It is also called with a WHILE at the end of each trip, since the loop may be polling.
   void (*lower_op)(Lowering *l, const Op *op, void *context);
   // Called where semaphore scratch begins and ends: at each end of its scope, or of a chain.
   void (*begin_semaphores)(Lowering *l, const Value *view, bool in_header, Loc loc, void *context);

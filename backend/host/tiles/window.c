@@ -191,7 +191,7 @@ void guess_next_block(Lowering *l, const OpenWindow *open) {
   const Window *window = open->window;
   bool moves = false;
   VEC_EACH (index, window->map->results) moves |= !is_constant(*index);
-  if (!moves || !(window->mode & MODE_IN) || !can_guess(window->map)) return;
+  if (!moves || !can_guess(window->map)) return;
   Value *starts[MAX_RANK];
   l->speculating = true;
   Value *next = m_offset(b, open->source.pointer, locate(l, open, starts));

@@ -156,7 +156,7 @@ static void write_sums(const Tile *t, Pass *pass, Point corner) {
   int row_axis = pass->lane_axis - 1;
   for (int r = 0; r < t->height; r++) {
     Point row = move_point(pass, corner, row_axis, m_index(b, r));
-    hoist(pass, (Points){&row, 1, 1U << pass->lane_axis});
+    hoist(pass, (Points){&row, 1, .open = 1U << pass->lane_axis});
     for (int v = 0; v < t->vectors; v++) {
       int first = v * pass->lanes;
       Point point = move_point(pass, row, pass->lane_axis, m_index(b, first));

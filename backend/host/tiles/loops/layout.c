@@ -94,24 +94,67 @@ static void interleave(Builder *b, Value **vectors, int count) {
   }
 }
 
+// One transposed block, on its way to memory.
+typedef struct Square {
+  Value *vectors[MAX_SIDE];
+  Access first; // of its rows in the target
+  int rows;
+} Square;
+
+static void write_square(Pass *pass, const Square *square, bool streams) {
+  Builder *b = pass->l->b;
+  const Term *target = term_at(pass->f, pass->target);
+  Access access = square->first;
+  for (int row = 0; row < square->rows; row++) {
+    int first = row * access.lanes;
+    Value *vector =
+        m_lane_range(b, square->vectors[first / pass->lanes], first % pass->lanes, access.lanes);
+    if (streams) {
+      m_stream(b, access.pointer, vector);
+    } else {
+      prefetch_place(pass->l, target->storage, access.pointer);
+      write_vector(pass->l, access, vector);
+    }
+    access.pointer = m_offset(b, access.pointer, target->strides[pass->lane_axis]);
+  }
+}
+
+// Whether to stream the square, whose rows must then be whole cache lines; NULL for never.
+static Value *streams_square(Pass *pass, const Square *square) {
+  Builder *b = pass->l->b;
+  const Term *target = term_at(pass->f, pass->target);
+  if (!target->storage || !target->storage->streams ||
+      square->first.active * elem_bytes(target->elem) != CACHE_LINE_BYTES)
+    return NULL;
+  Value *bits = m_binary(b, OP_OR, m_reinterpret(b, square->first.pointer, ELEM_I64),
+                         target->strides[pass->lane_axis]);
+  Value *is_aligned = m_with_int(b, OP_EQ, m_with_int(b, OP_AND, bits, CACHE_LINE_BYTES - 1), 0);
+  return m_binary(b, OP_AND, target->storage->streams, is_aligned);
+}
+
 static void write_block(Pass *pass, Points rows, void *context) {
   Builder *b = pass->l->b;
   const Term *target = term_at(pass->f, pass->target);
   int side = lanes_for(rows.count), target_axis = *(const int *)context;
-  Value *vectors[MAX_SIDE];
+  Square square = {.first = {rows.items[0].at[pass->target], target->strides[target_axis],
+                             target->elem, side, rows.count},
+                   .rows = rows.items[0].active};
+  prefetch_ahead(pass, rows);
   for (int i = 0; i < side; i++)
-    vectors[i] = i < rows.count
-                     ? m_splat(b, evaluate_term(pass, rows.items[i], pass->f->root), pass->lanes)
-                     : m_zero(b, target->elem, pass->lanes);
-  interleave(b, vectors, side);
-  Access access = {rows.items[0].at[pass->target], target->strides[target_axis], target->elem, side,
-                   rows.count};
-  for (int lane = 0; lane < rows.items[0].active; lane++) {
-    int first = lane * side;
-    write_vector(pass->l, access,
-                 m_lane_range(b, vectors[first / pass->lanes], first % pass->lanes, side));
-    access.pointer = m_offset(b, access.pointer, target->strides[pass->lane_axis]);
+    square.vectors[i] =
+        i < rows.count ? m_splat(b, evaluate_term(pass, rows.items[i], pass->f->root), pass->lanes)
+                       : m_zero(b, target->elem, pass->lanes);
+  interleave(b, square.vectors, side);
+  Value *streams = streams_square(pass, &square);
+  Nest choice = {0};
+  if (streams) {
+    choice = open_if(b, streams);
+    write_square(pass, &square, true);
+    pass->l->has_streamed = true;
+    open_else(b, &choice, 0, NULL);
   }
+  write_square(pass, &square, false);
+  if (streams) close_loop(b, &choice);
 }
 
 static void write_band(Pass *pass, Points rows, void *context) {

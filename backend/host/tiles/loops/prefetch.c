@@ -47,24 +47,34 @@ static bool is_first_of_storage(const Formula *f, int index) {
 
 static void request(Pass *pass, Storage *storage, Value *pointer) {
   Builder *b = pass->l->b;
-  m_prefetch(b, m_offset(b, pointer, storage->ahead), 2, false);
+  prefetch_place(pass->l, storage, pointer);
   Request made = {b->block, VEC_LAST(b->block->ops)};
   VEC_PUSH(pass->l->arena, storage->prefetches->requests, made);
 }
 
-void prefetch_ahead(Pass *pass, Points points) {
-  for (int index = 0; index < pass->target && pass->lanes > 1; index++) {
-    const Term *term = term_at(pass->f, index);
-    Storage *storage = term->storage;
-    int bytes = elem_bytes(term->elem);
-    if (!is_plain_memory(term) || !storage || !storage->ahead ||
-        !is_int(term->strides[pass->lane_axis], bytes) || !is_first_of_storage(pass->f, index) ||
-        !takes_over(pass, storage))
-      continue;
-    int vector_bytes = bytes * pass->lanes;
-    int vectors_in_line = (int)larger(1, CACHE_LINE_BYTES / vector_bytes);
-    for (int i = 0; i < points.count; i += vectors_in_line)
-      for (int at = 0; at < bytes * points.items[i].active; at += CACHE_LINE_BYTES)
-        request(pass, storage, m_offset_by(pass->l->b, points.items[i].at[index], at));
+static void prefetch_term(Pass *pass, Points points, int index) {
+  const Term *term = term_at(pass->f, index);
+  Storage *storage = term->storage;
+  int bytes = elem_bytes(term->elem);
+  if (pass->lanes == 1 || !is_plain_memory(term) || !storage || !storage->ahead ||
+      !is_int(term->strides[pass->lane_axis], bytes) || !is_first_of_storage(pass->f, index) ||
+      !takes_over(pass, storage))
+    return;
+  int vectors_in_line = (int)larger(1, CACHE_LINE_BYTES / (bytes * pass->lanes));
+  for (int i = 0; i < points.count; i++) {
+    bool shares_line = i % vectors_in_line && points.is_along_lanes;
+    for (int at = 0; !shares_line && at < bytes * points.items[i].active; at += CACHE_LINE_BYTES)
+      request(pass, storage, m_offset_by(pass->l->b, points.items[i].at[index], at));
   }
+}
+
+void prefetch_ahead(Pass *pass, Points points) {
+  for (int index = 0; index < pass->target; index++) prefetch_term(pass, points, index);
+}
+
+void prefetch_stores(Pass *pass, Points points) { prefetch_term(pass, points, pass->target); }
+
+void prefetch_place(Lowering *l, const Storage *storage, Value *pointer) {
+  if (storage && storage->ahead)
+    m_prefetch(l->b, m_offset(l->b, pointer, storage->ahead), 2, false);
 }

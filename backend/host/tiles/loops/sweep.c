@@ -57,7 +57,7 @@ Points origin_of(Pass *pass) {
   Point *point = NEW(arena, Point);
   *point = (Point){NEW_ARRAY(arena, Value *, count), NEW_ARRAY(arena, Value *, count), pass->lanes};
   for (int i = 0; i < count; i++) point->at[i] = term_at(pass->f, i)->base;
-  return (Points){point, 1, long_axes(pass->f)};
+  return (Points){point, 1, .open = long_axes(pass->f)};
 }
 
 Point move_point(Pass *pass, Point point, int axis, Value *distance) {
@@ -88,7 +88,7 @@ void hoist(Pass *pass, Points points) {
 static Points spread(Pass *pass, Points points, int axis, Value *start, int64_t length) {
   int step = axis == pass->lane_axis ? pass->lanes : 1, places = (int)divide_up(length, step);
   Points all = {NEW_ARRAY(pass->l->arena, Point, places * points.count), places * points.count,
-                points.open & ~(1U << axis)};
+                points.open & ~(1U << axis), axis == pass->lane_axis && points.count == 1};
   for (int i = 0; i < points.count; i++) {
     Point first = move_point(pass, points.items[i], axis, start);
     for (int place = 0; place < places; place++) {

@@ -28,7 +28,8 @@ typedef struct Point {
 typedef struct Points {
   Point *items;
   int count;
-  unsigned open; // the axes that they have not been placed on yet
+  unsigned open;       // the axes that they have not been placed on yet
+  bool is_along_lanes; // each follows the one before along the lane axis
 } Points;
 
 typedef void (*Visitor)(Pass *pass, Points points, void *context);

@@ -47,6 +47,7 @@ bool is_there_already(const Formula *f, const Region *target) {
 static void write_points(Pass *pass, Points points, void *context) {
   (void)context;
   prefetch_ahead(pass, points);
+  prefetch_stores(pass, points);
   for (int i = 0; i < points.count; i++) evaluate_term(pass, points.items[i], pass->f->root);
   for (int i = 0; i < points.count; i++)
     write_target(pass, points.items[i], points.items[i].values[pass->f->root]);
@@ -83,7 +84,7 @@ static void stream_row(Pass *pass, Points points, void *context) {
   write_row_end(pass, row, head, true);
   Nest loop = open_for(b, head, m_sub(b, length, tail), pass->lanes, 0, NULL);
   Point point = move_point(pass, row, pass->lane_axis, loop.counter);
-  prefetch_ahead(pass, (Points){&point, 1, 0});
+  prefetch_ahead(pass, (Points){&point, .count = 1});
   m_stream(b, point.at[pass->target], root_vector(pass, point));
   close_loop(b, &loop);
   write_row_end(pass, row, tail, false);
