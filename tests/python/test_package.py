@@ -151,7 +151,9 @@ def test_consts_sizes_and_kept_outputs(source, kernels):
         kernels.count()
 
 
-def test_mesh_arrays_have_the_devices_in_front(kernels):
+def test_mesh_arrays_have_the_devices_in_front(kernels, mesh_flags):
+    if any("-fsanitize" in str(flag) for flag in mesh_flags("mesh")):
+        pytest.skip("Python cannot load a library that was built with AddressSanitizer")
     np.testing.assert_array_equal(kernels.pass_on(ramp(3, 4)), np.roll(ramp(3, 4), 1, axis=0))
 
 
