@@ -4,7 +4,16 @@ import pytest
 from random_kernels.checks import CHECKS, MACHINES, Checker
 from random_kernels.kernels import random_kernel
 
-KERNELS_PER_CHECK = {"cost": 20, "pruning": 15, "simulator": 30, "native": 16, "x86-64-v2": 6, "x86-64-v3": 6, "aarch64": 6}
+KERNELS_PER_CHECK = {
+    "cost": 20,
+    "pruning": 15,
+    "batch": 6,
+    "simulator": 30,
+    "native": 16,
+    "x86-64-v2": 6,
+    "x86-64-v3": 6,
+    "aarch64": 6,
+}
 
 
 @pytest.mark.parametrize("check", CHECKS)

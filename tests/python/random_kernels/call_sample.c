@@ -35,7 +35,8 @@ static Array load(const char *path) {
   array.bytes = (size_t)ftell(array.file);
   size_t page = (size_t)sysconf(_SC_PAGESIZE), room = (array.bytes + page - 1) / page * page;
   char *pages = mmap(NULL, room + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  check(pages != MAP_FAILED && mprotect(pages + page, room, PROT_READ | PROT_WRITE) == 0, "mmap");
+  check(pages != MAP_FAILED && (!room || !mprotect(pages + page, room, PROT_READ | PROT_WRITE)),
+        "mmap");
   array.data = pages + page + (getenv("GUARD_START") ? 0 : room - array.bytes);
   check(pread(fileno(array.file), array.data, array.bytes, 0) == (ssize_t)array.bytes, path);
   return array;

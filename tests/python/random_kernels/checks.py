@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .header import Operand, numpy_type
+from .header import Operand, listed, numpy_type
 from .kernels import Kernel
 
 COUNTS = [
@@ -53,8 +53,9 @@ MACHINES = {
         ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"),
     ),
 }
-CHECKS = ["cost", "pruning", "simulator", *MACHINES]
+CHECKS = ["cost", "pruning", "batch", "simulator", *MACHINES]
 PK_ERR_BOUNDS = 5
+MAX_RANK = 8
 Outputs = dict[str, np.ndarray]
 
 
@@ -87,6 +88,11 @@ def compare(check: str, operand: Operand, got: np.ndarray, want: np.ndarray) -> 
 
 def definitions(kernel: Kernel) -> list[str]:
     return [word for name, value in kernel.sizes.items() for word in ("-D", f"{name}={value}")]
+
+
+def with_data(kernel: Kernel, data: dict[str, np.ndarray]) -> Kernel:
+    operands = [replace(o, data=data.get(o.name, o.data)) for o in kernel.operands]
+    return replace(kernel, operands=operands)
 
 
 def brief(messages: str) -> str:
@@ -148,6 +154,30 @@ class Checker:
         keep = ",".join(name for name in expected if name not in dead)
         options = ["sample.pk", "--target=interp", f"--keep={keep}", *definitions(kernel)]
         self._check_run("pruning", pruned, expected, *options)
+
+    def _check_batch(self, kernel: Kernel, expected: Outputs) -> None:
+        """On the host. The second element has every other input, and each `inout`, reversed."""
+        if any(len(o.dims) == MAX_RANK for o in kernel.operands):
+            return
+        given = [o for o in kernel.operands if o.data is not None]
+        axes = {
+            o.name: n % (len(o.dims) + 1)
+            for n, o in enumerate(given)
+            if o.mode == "inout" or n % 2 == 0
+        }
+        if not axes:
+            return
+        second = with_data(kernel, {o.name: np.flip(o.data) for o in given if o.name in axes})
+        more = self._interpret("batch", second, "sample.pk", "--target=interp")
+        pairs = zip(kernel.operands, second.operands, strict=True)
+        stacks = {
+            a.name: np.stack([a.data, b.data], axes[a.name]) for a, b in pairs if a.name in axes
+        }
+        both = {name: np.stack([expected[name], more[name]], axes.get(name, 0)) for name in more}
+        named = listed(f"{name} = {axis}" for name, axis in axes.items())
+        source = f"{kernel.source()}kernel batched = batch(sample, B, {named});\n"
+        (self.folder / "batched.pk").write_text(source)
+        self._check_run("batch", with_data(kernel, stacks), both, "batched.pk", "-k", "batched")
 
     def _check_simulator(self, kernel: Kernel, expected: Outputs) -> None:
         """By way of a target description."""
@@ -241,5 +271,7 @@ class Checker:
                 self._check_counts(check, kernel, "--target=interp")
             elif expected and check == "pruning":
                 self._check_pruning(kernel, expected)
+            elif expected and check == "batch":
+                self._check_batch(kernel, expected)
             elif expected and kernel.is_for_tpu:
                 self._check_simulator(kernel, expected)

@@ -103,6 +103,15 @@ class Header:
     def any_of(self, elems: list[str]) -> str:
         return self.rng.choice([e for e in elems if not self.is_for_tpu or bits(e) < 64])
 
+    def named(self, text: object, declaration: str) -> str:
+        """Now and then a name that the header gives to the text, else the text itself."""
+        if text == "_" or self.rng.random() < 0.93:
+            return str(text)
+        name = self.fresh("H")
+        value = f"in ({text}, 1)" if declaration == "tune" else f"= {text}"
+        self.lines.append(f"{declaration} {name} {value};")
+        return name
+
     def new_size(self, value: int) -> str:
         name = self.fresh("S")
         self.sizes[name] = value
@@ -196,7 +205,7 @@ class Header:
         return extents
 
     def _window(self, extents: list[Extent], is_input: bool) -> str:
-        block = f" block[{listed(e.block for e in extents)}]"
+        block = f" block[{listed(self.named(e.block, 'tune') for e in extents)}]"
         if is_input and self.rng.random() < 0.2:
             starts = (
                 f"({e.index}) * {str(e.block).replace('_', '1')} + {self.rng.randint(-2, 2)}"
@@ -206,14 +215,17 @@ class Header:
         is_whole = all(e.index == "0" and e.spelling == str(e.block) for e in extents)
         if is_whole and self.rng.random() < 0.7:
             return ""
-        return f"{block} at({listed(e.index for e in extents)})"
+        return f"{block} at({listed(self.named(e.index, 'let') for e in extents)})"
 
     def array(
         self, mode: str, elem: str, dims: list[tuple[int, str]], clauses: str, is_tame: bool = True
     ) -> str:
         """Declares an operand, and gives its name. `dims` has each length and its spelling."""
         name, lengths = self.fresh("x" if mode == "in" else "y"), tuple(n for n, _ in dims)
-        self.lines.append(f"{mode} {name}: {elem}[{listed(text for _, text in dims)}]{clauses};")
+        kind = self.named(elem, "type")
+        if self.rng.random() < 0.05:
+            clauses += f" if {self.named('true', 'const')}; {mode} {name}: u8[1] if false"
+        self.lines.append(f"{mode} {name}: {kind}[{listed(text for _, text in dims)}]{clauses};")
         data = None if mode == "out" else self._data(elem, lengths, is_tame)
         self.operands.append(Operand(name, mode, elem, lengths, data))
         return name

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from .kernels import Kernel
 
-DECLARATION = re.compile(r"\s*(?:in|out|inout|size|let|var|view|scratch) (\w+)")
+DECLARATION = re.compile(r"\s*(?:in|out|inout|size|let|var|view|scratch|type|tune|const) (\w+)")
 
 
 def statement_end(lines: list[str], start: int) -> int:
