@@ -17,8 +17,7 @@ Value *active_mask(Builder *b, int lanes, int active) {
   return m_lanes(b, ELEM_BOOL, lanes, on);
 }
 
-// The stride in elements if it is small and known, else 0.
-static int small_step(const Value *stride, Elem elem) {
+int small_step(const Value *stride, Elem elem) {
   if (!is_constant(stride) || constant_int(stride) % elem_bytes(elem)) return 0;
   int64_t step = constant_int(stride) / elem_bytes(elem);
   return step >= -MAX_SHUFFLED_STEP && step <= MAX_SHUFFLED_STEP ? (int)step : 0;

@@ -16,6 +16,8 @@ typedef struct Access {
 Value *active_mask(Builder *b, int lanes, int active);
 Value *read_vector(Lowering *l, Access access);
 void write_vector(Lowering *l, Access access, Value *vector);
+// The stride in elements if it is small and known, else 0.
+int small_step(const Value *stride, Elem elem);
 // Roughly the instructions of such an access.
 int access_cost(const Value *stride, Elem elem, int active);
 // The least power of two that is at least `count`.

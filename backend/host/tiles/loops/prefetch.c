@@ -3,6 +3,8 @@
 // it.
 #include "backend/host/tiles/loops/prefetch.h"
 
+#include "backend/host/tiles/loops/access.h"
+
 #include <string.h>
 
 typedef struct Request {
@@ -55,11 +57,9 @@ static void request(Pass *pass, Storage *storage, Value *pointer) {
 static void prefetch_term(Pass *pass, Points points, int index) {
   const Term *term = term_at(pass->f, index);
   Storage *storage = term->storage;
-  int bytes = elem_bytes(term->elem);
-  if (pass->lanes == 1 || !is_plain_memory(term) || !storage || !storage->ahead ||
-      !is_int(term->strides[pass->lane_axis], bytes) || !is_first_of_storage(pass->f, index) ||
-      !takes_over(pass, storage))
-    return;
+  if (pass->lanes == 1 || !is_plain_memory(term) || !storage || !storage->ahead) return;
+  int bytes = elem_bytes(term->elem) * small_step(term->strides[pass->lane_axis], term->elem);
+  if (bytes <= 0 || !is_first_of_storage(pass->f, index) || !takes_over(pass, storage)) return;
   int vectors_in_line = (int)larger(1, CACHE_LINE_BYTES / (bytes * pass->lanes));
   for (int i = 0; i < points.count; i++) {
     bool shares_line = i % vectors_in_line && points.is_along_lanes;
