@@ -61,7 +61,9 @@ static void prefetch_term(Pass *pass, Points points, int index) {
   int bytes = elem_bytes(term->elem) * small_step(term->strides[pass->lane_axis], term->elem);
   if (bytes <= 0 || !is_first_of_storage(pass->f, index) || !takes_over(pass, storage)) return;
   int vectors_in_line = (int)larger(1, CACHE_LINE_BYTES / (bytes * pass->lanes));
-  for (int i = 0; i < points.count; i++) {
+  // Points that lie in the gaps between the lanes of the first need no lines of their own.
+  int count = bytes > elem_bytes(term->elem) && !points.is_along_lanes ? 1 : points.count;
+  for (int i = 0; i < count; i++) {
     bool shares_line = i % vectors_in_line && points.is_along_lanes;
     for (int at = 0; !shares_line && at < bytes * points.items[i].active; at += CACHE_LINE_BYTES)
       request(pass, storage, m_offset_by(pass->l->b, points.items[i].at[index], at));
