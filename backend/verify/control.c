@@ -143,8 +143,11 @@ static bool run_device(Tracer *t, const Op *op) {
     if (coordinate < 0 || coordinate >= axis->length) {
       result->data = t->undecided_by;
       if (t->undecided) return true;
-      add_fault_event(t, CODE_OUT_OF_BOUNDS, op->loc, "`%s` = %" PRId64 " is outside the mesh",
-                      axis->name, coordinate);
+      Diagnostic *fault =
+          add_fault_event(t, CODE_OUT_OF_BOUNDS, op->loc, "`%s` = %" PRId64 " is outside the mesh",
+                          axis->name, coordinate);
+      add_help(fault, "coordinates do not wrap round: take `%% %" PRId64 "` for a ring",
+               axis->length);
       return false;
     }
     position = position * axis->length + coordinate;

@@ -94,12 +94,12 @@ static Diagnostic *report_race(const Story *s, const Event *access, const Flight
   const char *verb = threat->writes ? "writing" : "reading";
   bool is_guess = (access->region->guessed && !region_within(access->region, threat->region)) ||
                   (threat->region->guessed && !region_within(threat->region, access->region));
-  Diagnostic *error = report_error(model->c->diagnostics, is_guess ? CODE_NOT_CONSTANT : CODE_RACE,
-                                   access->loc, "%s %s %s%s while %s may be %s %s",
-                                   subject(s, access), access->writes ? "writes" : "reads",
-                                   is_guess ? "a part that data picks of " : "", region,
-                                   threat->semaphore ? "a copy" : "another core", verb,
-                                   same_string(region, flown) ? "it" : flown);
+  Diagnostic *error = report_error(
+      model->c->diagnostics, is_guess ? CODE_NOT_CONSTANT : CODE_RACE, access->loc,
+      "%s %s %s%s%s while %s may be %s %s", subject(s, access), access->writes ? "writes" : "reads",
+      is_guess ? "a part that data picks of " : "", region,
+      access->op->grid ? ", to move a block," : "", threat->semaphore ? "a copy" : "another core",
+      verb, same_string(region, flown) ? "it" : flown);
   add_note(error, start->loc, "%s starts %s %s here", subject(s, start), verb,
            describe_region(model, threat->region, start->actor));
   add_help(error, "%s",

@@ -1,5 +1,6 @@
-// What an actor does is put off for as long as it can be, which is when it is most likely to race.
-// So everything up to its next effect on another actor is one atomic step, and few states remain.
+// A wait or a plain access is most likely to race when it is late, and a copy or signal when it is
+// early. So an actor's waits and accesses up to its next effect on another actor are one atomic
+// step, along with the copies and signals that directly follow, and few states remain.
 #include "backend/verify/promela.h"
 
 #include "ir/query.h"
@@ -21,7 +22,8 @@ typedef struct Writer {
   int *checked;      // by flight: the last stretch that tested it
   Balance *balances; // by semaphore
   bool in_step, is_guarded;
-  int stretch; // no flight starts or ends within one
+  bool has_sent; // in this step, to another actor
+  int stretch;   // no flight starts or ends within one
 } Writer;
 
 PRINTF_LIKE(3) static void put_line(Writer *w, Line line, const char *format, ...) {
@@ -42,7 +44,7 @@ static const char *in_step(Writer *w) {
 
 static void end_step(Writer *w) {
   if (w->in_step) put_line(w, (Line){0}, "  };");
-  w->in_step = w->is_guarded = false;
+  w->in_step = w->is_guarded = w->has_sent = false;
   w->stretch++;
 }
 
@@ -51,7 +53,7 @@ static int64_t units(const Semaphore *semaphore, int64_t amount) {
 }
 
 // Whether other actors can tell that it has happened.
-static bool ends_step(const Model *model, const Event *event) {
+static bool is_visible(const Model *model, const Event *event) {
   if (event->kind == EVENT_ADD)
     return has_mesh(model) && event->semaphore->memory->owner != event->actor->index;
   return event->kind == EVENT_TOUCH && event->flight && event->flight->matters &&
@@ -62,7 +64,7 @@ static bool ends_step(const Model *model, const Event *event) {
 // else can move, it runs up to the wait that is stuck.
 static void write_guard(Writer *w, const Event *first) {
   const Event *end = first;
-  while (end->next && !ends_step(w->model, end)) end = end->next;
+  while (end->next && !is_visible(w->model, end)) end = end->next;
   Text guard = {.arena = w->model->arena};
   for (const Event *event = first; event != end; event = event->next) {
     if (!event->semaphore) continue;
@@ -103,7 +105,7 @@ static void write_touch(Writer *w, const Event *event) {
   put_line(w, (Line){.event = event}, "%sflying[%d] = 1;", in_step(w), flight->index);
   if (flight->twin) put_line(w, (Line){0}, "    flying[%d] = 1;", flight->twin->index);
   w->checked[flight->index] = 0;
-  if (ends_step(w->model, event)) end_step(w);
+  if (is_visible(w->model, event)) end_step(w);
   if (!flight->semaphore) put_line(w, (Line){0}, "%sflying[%d] = 0;", in_step(w), flight->index);
 }
 
@@ -114,7 +116,8 @@ static void write_add(Writer *w, const Event *event) {
   VEC_EACH (arrival, semaphore->arrivals)
     if (semaphore->polled && arrival->amount == event->amount)
       put_line(w, (Line){0}, "    late%d++;", arrival->index);
-  if (ends_step(w->model, event)) end_step(w);
+  w->has_sent |= is_visible(w->model, event);
+  if (w->has_sent && w->model->has_polls) end_step(w);
 }
 
 // What has really landed on a polled semaphore.
@@ -193,7 +196,13 @@ static void write_poll(Writer *w, const Event *event) {
   }
 }
 
+static bool is_best_early(const Event *event) {
+  if (event->kind != EVENT_TOUCH) return event->kind == EVENT_ADD || event->kind == EVENT_END;
+  return event->flight ? event->flight->semaphore != NULL : !event->region->threats.count;
+}
+
 static void write_event(Writer *w, const Event *event) {
+  if (w->has_sent && !is_best_early(event)) end_step(w);
   if (has_mesh(w->model) && !w->model->has_polls && !w->in_step && !w->is_guarded)
     write_guard(w, event);
   switch (event->kind) {
