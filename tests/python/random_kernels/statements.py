@@ -93,13 +93,16 @@ class Body:
         self.declare(replace(operand, bound=STORED_BOUND))
         self.assignment()
 
+    def views(self) -> list[Expr]:
+        return [target for target in self.targets if target.text[0] in "syw"]
+
     def some_part(self, x: Expr) -> Expr:
         kept = [n for n in x.shape if self.rng.random() < 0.85]
         shape = tuple(self.rng.choice([n, self.rng.randint(1, n)]) for n in kept)
         return self.exprs.part(x, shape) or x
 
     def view(self) -> None:
-        views = [target for target in self.targets if target.text[0] in "syw"]
+        views = self.views()
         part = self.some_part(self.rng.choice(views)) if views else None
         if part and part.shape:
             name = self.header.fresh("w")
@@ -172,7 +175,7 @@ class Body:
     def function(self) -> None:
         """One that sees and assigns what is before it, and takes a value and perhaps a view."""
         name, argument = self.header.fresh("fn"), self.any_value()
-        views = [target for target in self.targets if target.text[0] in "syw"]
+        views = self.views()
         given = [argument, *self.rng.sample(views, min(len(views), 1))]
         inside = [replace(x, text=self.header.fresh(s)) for x, s in zip(given, "aw", strict=False)]
         results = [self.new_target("v") for _ in range(2)]

@@ -9,7 +9,8 @@ from .statements import Body
 
 class BodyWithTransfers(Body):
     def kinds(self) -> list[Callable[[], None]]:
-        kinds = [self.copy_in, self.scalar_memory] + [self.pipeline] * (self.nesting < 2)
+        kinds = [self.copy_in, self.copy_within, self.scalar_memory]
+        kinds += [self.pipeline] * 2 * (self.nesting < 2)
         return super().kinds() + kinds + [self.copy_out] * (self.nesting == 0)
 
     def scratch_for(self, x: Expr, space: str = "") -> Expr:
@@ -36,12 +37,21 @@ class BodyWithTransfers(Body):
 
     def copy_in(self) -> None:
         """Into new scratch, or over part of memory that was in use."""
-        views = [target for target in self.targets if target.text[0] in "syw"]
+        views = self.views()
         target = self.some_part(self.rng.choice(views)) if views else None
         if not target or not target.shape or self.rng.random() < 0.4:
             target = self.scratch_for(self.new_target("s"))
             self.declare(target)
         self.copy(self.far_input(target).text, target.text)
+
+    def copy_within(self) -> None:
+        """The two sides of a `sync_copy` may overlap."""
+        views = self.views()
+        whole = self.rng.choice(views) if views else None
+        target = whole and self.some_part(whole)
+        source = target and target.shape and self.exprs.part(whole, target.shape)
+        if source:
+            self.emit(f"sync_copy({source.text}, {target.text});")
 
     def copy_out(self) -> None:
         """Each step writes its own part of an output that all chains share."""
@@ -65,13 +75,15 @@ class BodyWithTransfers(Body):
         """Fills scratch in HBM block by block, perhaps updates it, and brings it near."""
         array = self.new_target("s")
         far = self.scratch_for(array, " @hbm")
-        for mode in ["out", "inout"][: self.rng.randint(1, 2)]:
-            self.pipeline_over(far, mode)
+        self.pipeline_over(far, "out", None)
+        if self.rng.random() < 0.7:
+            self.pipeline_over(far, self.rng.choice(["out", "inout"]), self.rng.choice([None, far]))
         near = self.scratch_for(array)
         self.copy(far.text, near.text)
         self.declare(near)
 
-    def pipeline_over(self, far: Expr, mode: str) -> None:
+    def pipeline_over(self, far: Expr, mode: str, source: Expr | None) -> None:
+        """Writes `far` from `source`, which may be `far` itself, or else from a new input."""
         cut = self.rng.sample(range(len(far.shape)), min(len(far.shape), 2))
         block = tuple(
             self.rng.randint((n + 2) // 3, n + 1) if d in cut else n
@@ -81,12 +93,14 @@ class BodyWithTransfers(Body):
         block = tuple(far.shape[d] if d in whole else n for d, n in enumerate(block))
         names = {d: self.header.fresh("q") for d in cut}
         axes = listed(f"{q} < cdiv({far.shape[d]}, {block[d]})" for d, q in names.items())
-        window = f"block[{listed(block)}] at({listed(names.get(d, 0) for d in range(len(block)))})"
-        source = self.far_input(replace(far, elem=self.exprs.elem()))
+        index = [names.get(d, "0") for d in range(len(block))]
+        lagging = [self.rng.choice([q, q, f"{q} / 2", f"max({q} - 1, 0)"]) for q in index]
+        source = source or self.far_input(replace(far, elem=self.exprs.elem()))
         read = replace(source, text=self.header.fresh("x"), shape=block)
         written = replace(far, text=self.header.fresh("y"), shape=block)
         with self.scope(f"pipeline {axes}", names[cut[0]]):
-            for way, x, view in (("in", read, source), (mode, written, far)):
+            for way, x, view, at in (("in", read, source, lagging), (mode, written, far, index)):
+                window = f"block[{listed(block)}] at({listed(at)})"
                 clauses = self.header.block_clauses(way, x.elem)
                 self.emit(f"{way} {x.text} = {view.text} {window}{clauses};")
             self.exprs.values += [read] + [written] * (mode == "inout")
