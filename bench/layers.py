@@ -12,7 +12,7 @@ import numpy as np
 import peak
 import torch
 from contest import ROOT, Array, Case, Contest, Launch, aligned, bf16, build_library, normal
-from peers import filling, onednn_matmul, pointer, openblas_matmul, with_torch, with_xla
+from peers import filling, onednn_matmul, openblas_matmul, pointer, with_torch, with_xla
 from torch.nn import functional
 
 MATMUL_SHAPES = {
