@@ -1,6 +1,7 @@
 // Chooses how to multiply. Register tiles over a packed right operand serve most shapes. With few
-// rows or columns packing would cost more than the product, which is then a plain reduction; at
-// the edge of an array that is known only at run time, so both are emitted.
+// rows packing would cost more than the product, so tiles of one row read the operand as it lies,
+// or, if its columns are contiguous, the product is a plain reduction. At the edge of an array the
+// count of rows is known only at run time, so two ways are emitted.
 #include "backend/host/tiles/dot/dot.h"
 
 #include "backend/host/tiles/dot/blocks.h"
@@ -11,7 +12,7 @@
 #include "backend/host/tiles/loops/write.h"
 #include "backend/host/tiles/memory.h"
 
-enum { THIN_ROWS = 3, THIN_COLUMNS = 2, MAX_EPILOGUE_WORK = 60 };
+enum { THIN_COLUMNS = 2, MIN_ROW_VECTORS = 4, MAX_EPILOGUE_WORK = 60 };
 
 typedef struct Operands {
   const Op *op;
@@ -19,7 +20,7 @@ typedef struct Operands {
   Formula right;
 } Operands;
 
-static Region multiply_thin(const Formula *result, const Region *left, const Formula *right) {
+static Region reduce_products(const Formula *result, const Region *left, const Formula *right) {
   Lowering *l = result->l;
   int rank = result->rank, row = rank - 2, column = rank - 1, inner = rank;
   Elem elem = dot_result_elem(left->elem);
@@ -48,13 +49,13 @@ static void write_with_sums(Formula f, const Region *sums, const Region *target)
   write_formula(f, target);
 }
 
-static void write_thin(Formula f, const Operands *operands, const Region *target) {
+static void write_reduced(Formula f, const Operands *operands, const Region *target) {
   VEC_EACH (tile, operands->op->args) fetch_operand(f.l, *tile);
-  Region sums = multiply_thin(&f, &operands->left, &operands->right);
+  Region sums = reduce_products(&f, &operands->left, &operands->right);
   write_with_sums(f, &sums, target);
 }
 
-static Product describe(const Formula *f, const Operands *operands) {
+static Product describe(const Formula *f, const Operands *operands, bool is_packed) {
   Lowering *l = f->l;
   Builder *b = l->b;
   int row = f->rank - 2, column = f->rank - 1;
@@ -65,7 +66,8 @@ static Product describe(const Formula *f, const Operands *operands) {
   Value *left = nonzero_length(l, op_arg(operands->op, 0), column);
   Value *right = nonzero_length(l, op_arg(operands->op, 1), row);
   p.depth = left && right ? m_binary(b, OP_MAX, left, right) : m_index(b, p.k);
-  p.scheme = choose_scheme(l->cpu, operands->left.elem, p.k);
+  Elem elem = operands->left.elem;
+  p.scheme = is_packed ? choose_scheme(l->cpu, elem, p.k) : plain_scheme(elem);
   p.lanes = l->cpu->vector_bytes / elem_bytes(p.scheme.sum);
   if (p.scheme.group == 1) p.lanes = lanes_for(smaller(p.lanes, p.n));
   p.panel_width = choose_panel_width(l->cpu, p.lanes, p.n);
@@ -76,27 +78,45 @@ static Value *batch_length(const Formula *f) {
   return f->needed[0] ? f->needed[0] : m_index(f->l->b, f->dims[0]);
 }
 
-static Region fetch_left(const Product *p, const Formula *f, const Operands *operands) {
+static Region fetch_left(const Product *p, const Formula *f, const Operands *operands,
+                         Value *rows) {
   const Value *tile = op_arg(operands->op, 0);
   if (!is_read_in_place(p->scheme, &operands->left)) {
     fetch_operand(p->l, tile);
     return operands->left;
   }
-  Value *lengths[] = {batch_length(f), rows_read(p), depth_read(p)};
+  Value *lengths[] = {batch_length(f), rows, depth_read(p)};
   return fetch_part(p->l, tile, &operands->left, lengths + COUNT_OF(lengths) - f->rank);
 }
 
-// For one position of the batch. `right` is what the step reads, `in_array` where that came from.
-static void lay_out(Product *p, const Region *left, const Formula *right, const Formula *in_array,
-                    const Value *right_tile, AxisSet axes) {
+// The operands at one position of the batch.
+typedef struct Matrices {
+  Region left;
+  Formula right, in_array; // what the step reads, and where that came from
+  const Value *right_tile;
+  AxisSet right_axes;
+} Matrices;
+
+static void multiply_packed(Product *p, const Matrices *x, Pass *pass, Point corner) {
   Lowering *l = p->l;
-  p->left = prepare_left(l, p->scheme, left, p->rows);
+  p->left = prepare_left(l, p->scheme, &x->left, p->rows);
   // A block that was packed in this step will likely be packed in the next.
-  add_upcoming(p, in_array, pack_right(p, right, right_tile, axes));
+  add_upcoming(p, &x->in_array, pack_right(p, &x->right, x->right_tile, x->right_axes));
   // The register tiles themselves look ahead along rows.
-  if (is_int(p->left.strides[1], 1)) return;
-  Formula across = formula_of_region(l, &p->left);
-  add_upcoming(p, &across, bool_constant(l->b->c, true));
+  if (!is_int(p->left.strides[1], 1)) {
+    Formula across = formula_of_region(l, &p->left);
+    add_upcoming(p, &across, bool_constant(l->b->c, true));
+  }
+  multiply_tiles(p, pass, corner);
+}
+
+static void multiply_unpacked(Product *p, const Matrices *x, Pass *pass, Point corner) {
+  Lowering *l = p->l;
+  p->left = prepare_left(l, p->scheme, &x->left, p->rows);
+  fetch_operand(l, x->right_tile);
+  p->words = words_of(p->scheme, &x->right);
+  add_upcoming(p, &x->in_array, bool_constant(l->b->c, true));
+  multiply_rows(p, pass, corner);
 }
 
 static Formula one_of_batch(const Formula *all, Value *position) {
@@ -106,30 +126,39 @@ static Formula one_of_batch(const Formula *all, Value *position) {
   return f;
 }
 
-static void write_tiled(Formula f, const Operands *operands, const Region *target) {
+static void write_tiled(Formula f, const Operands *operands, const Region *target, bool is_packed) {
   Lowering *l = f.l;
   Builder *b = l->b;
-  Product p = describe(&f, operands);
+  Product p = describe(&f, operands, is_packed);
   Pass pass = new_pass(&f, memory_term(&f, target, NULL));
   pass.lane_axis = f.rank - 1;
   pass.lanes = p.lanes;
   Point corner = origin_of(&pass).items[0];
-  Region left = fetch_left(&p, &f, operands);
   const Value *tile = op_arg(operands->op, 1);
-  Formula in_array = formula_in_array(tile, &operands->right);
-  if (f.rank == 2) {
-    lay_out(&p, &left, &operands->right, &in_array, tile, needed_dependence(l, tile));
-    multiply_tiles(&p, &pass, corner);
-    return;
+  Matrices x = {fetch_left(&p, &f, operands, is_packed ? rows_read(&p) : p.rows), operands->right,
+                formula_in_array(tile, &operands->right), tile, needed_dependence(l, tile)};
+  Nest batch = {0};
+  if (f.rank == 3) {
+    batch = open_loop(b, batch_length(&f), 1);
+    narrow_region(l, &x.left, 0, batch.counter, m_index(b, 1), 1);
+    drop_axis(&x.left, 0);
+    x.right = one_of_batch(&x.right, batch.counter);
+    x.in_array = one_of_batch(&x.in_array, batch.counter);
+    x.right_axes = ON_INNER_LOOP;
+    corner = move_point(&pass, corner, 0, batch.counter);
   }
-  Nest batch = open_loop(b, batch_length(&f), 1);
-  narrow_region(l, &left, 0, batch.counter, m_index(b, 1), 1);
-  drop_axis(&left, 0);
-  Formula right = one_of_batch(&operands->right, batch.counter);
-  in_array = one_of_batch(&in_array, batch.counter);
-  lay_out(&p, &left, &right, &in_array, tile, ON_INNER_LOOP);
-  multiply_tiles(&p, &pass, move_point(&pass, corner, 0, batch.counter));
-  close_loop(b, &batch);
+  (is_packed ? multiply_packed : multiply_unpacked)(&p, &x, &pass, corner);
+  if (f.rank == 3) close_loop(b, &batch);
+}
+
+// One row's tile needs several vectors of sums to keep busy.
+static void write_thin(Formula f, const Operands *operands, const Region *target) {
+  int64_t row_bytes = f.dims[f.rank - 1] * elem_bytes(term_at(&f, f.dot)->elem);
+  if (row_bytes >= MIN_ROW_VECTORS * f.l->cpu->vector_bytes &&
+      suits_tiles(&operands->right, MAX_WORK_IN_TILES))
+    write_tiled(f, operands, target, false);
+  else
+    write_reduced(f, operands, target);
 }
 
 static void write_product(Formula f, const Operands *operands, const Region *target) {
@@ -140,7 +169,7 @@ static void write_product(Formula f, const Operands *operands, const Region *tar
     return;
   }
   if (!f.needed[row]) {
-    write_tiled(f, operands, target);
+    write_tiled(f, operands, target, true);
     return;
   }
   Nest is_thin = open_if(b, m_with_int(b, OP_LE, f.needed[row], THIN_ROWS));
@@ -148,7 +177,7 @@ static void write_product(Formula f, const Operands *operands, const Region *tar
   few_rows.dims[row] = THIN_ROWS;
   write_thin(few_rows, operands, target);
   open_else(b, &is_thin, 0, NULL);
-  write_tiled(f, operands, target);
+  write_tiled(f, operands, target, true);
   close_loop(b, &is_thin);
 }
 

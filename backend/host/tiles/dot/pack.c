@@ -9,7 +9,10 @@
 #include "backend/host/tiles/loops/write.h"
 #include "backend/host/tiles/memory.h"
 
-enum { MAX_WORK_IN_TILES = 12 };
+Scheme plain_scheme(Elem elem) {
+  Elem sum = dot_result_elem(elem);
+  return (Scheme){sum, sum, sum, 1, false};
+}
 
 Scheme choose_scheme(const Cpu *cpu, Elem elem, int64_t k) {
   Elem sum = dot_result_elem(elem);
@@ -20,7 +23,7 @@ Scheme choose_scheme(const Cpu *cpu, Elem elem, int64_t k) {
     return (Scheme){ELEM_U8, elem, sum, 4, true};
   if (fits_i16 && cpu->has_i16_dot && k % 2 == 0)
     return (Scheme){ELEM_I16, ELEM_I16, sum, 2, false};
-  return (Scheme){sum, sum, sum, 1, false};
+  return plain_scheme(elem);
 }
 
 bool is_read_in_place(Scheme scheme, const Region *left) {
@@ -37,10 +40,7 @@ Region prepare_left(Lowering *l, Scheme scheme, const Region *left, Value *neede
   return write_to_buffer(f);
 }
 
-int64_t packed_width(const Product *p, int64_t columns) { return round_up(columns, p->lanes); }
-
-// The formula of whole words over (k / group, n).
-static Formula words_of(Scheme scheme, const Formula *right) {
+Formula words_of(Scheme scheme, const Formula *right) {
   Formula f = new_formula(right->l, 2, (int64_t[]){right->dims[0] / scheme.group, right->dims[1]});
   f.needed[1] = right->needed[1];
   Mapping rows = identity_mapping(2);
