@@ -270,7 +270,7 @@ def _put(x, part, *index):
 
 
 def _prng_seed(state_ref, *words):
-    """The state is the key, then the high and low words of the next element's number."""
+    """The state is the key, then the next element's number, high word first."""
     for n, word in enumerate(words):
         state_ref[n] = jnp.asarray(word, jnp.uint32)
 

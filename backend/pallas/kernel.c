@@ -84,7 +84,7 @@ static StringList name_refs(const Kernel *k, Printer *p) {
   return refs;
 }
 
-static const MeshAxis *core_axis(const Function *f) {
+const MeshAxis *core_axis(const Function *f) {
   return f->mesh.count && VEC_LAST(f->mesh).is_core ? &VEC_LAST(f->mesh) : NULL;
 }
 

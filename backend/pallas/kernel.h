@@ -26,6 +26,8 @@ typedef struct Kernel {
 } Kernel;
 
 Kernel open_kernel(Export *e, const Function *f);
+// NULL if it has none. It comes first in the grid of the call.
+const MeshAxis *core_axis(const Function *f);
 // A param goes to SMEM as one word.
 Elem param_word(const Param *param);
 // Adds the kernel's function to the module. Gives what `pallas_call` takes for it.

@@ -10,8 +10,6 @@ typedef struct Launch {
   Block lengths; // its results are those of the grid's axes
 } Launch;
 
-static bool has_cores(const Function *f) { return f->mesh.count && VEC_LAST(f->mesh).is_core; }
-
 static Elem port_elem(const Launch *l, const Port *port) {
   return stored_elem(&l->k->adapted, port->array->type->elem);
 }
@@ -31,7 +29,7 @@ static const char *grid_text(Launch *l) {
   Printer *p = &l->p;
   const Kernel *k = l->k;
   StringList lengths = {0}, scratch = {0}, fields = {0};
-  if (has_cores(p->f)) PUSH(p, lengths, FORMAT(p, "%" PRId64, core_count(p->f)));
+  if (core_axis(p->f)) PUSH(p, lengths, FORMAT(p, "%" PRId64, core_count(p->f)));
   VEC_EACH (length, l->lengths.results) PUSH(p, lengths, loose(p, *length).text);
   p->kernel = &k->adapted;
   VEC_EACH (item, k->grid->grid->scratch) {
@@ -51,19 +49,30 @@ static const char *grid_text(Launch *l) {
                 comma_list(p->arena, fields));
 }
 
+// An `inout` block has a second set of buffers here, which the memory plan does not count.
+static int64_t vmem_limit(const Export *e, const MemoryPlan *memory) {
+  int64_t need = memory->peak[SPACE_VMEM];
+  VEC_EACH (buffer, memory->buffers)
+    if (buffer->space == SPACE_VMEM && buffer->window && buffer->window->mode == MODE_INOUT)
+      need += buffer_total(buffer);
+  if (need > e->chip->vmem_bytes) need = e->chip->vmem_bytes;
+  return need > e->vmem_limit ? need : e->vmem_limit;
+}
+
 static const char *compiler_params(Launch *l) {
   Printer *p = &l->p;
   Export *e = l->k->export;
   StringList semantics = {0}, fields = {0};
-  if (has_cores(p->f)) PUSH(p, semantics, "\"parallel\"");
+  if (core_axis(p->f)) PUSH(p, semantics, "\"parallel\"");
   VEC_EACH (axis, l->k->grid->grid->axes) {
     bool is_parallel = axis->kind == AXIS_PARALLEL && !l->k->adapted.runs_in_order;
     PUSH(p, semantics, is_parallel ? "\"parallel\"" : "\"arbitrary\"");
   }
   if (semantics.count)
     PUSH(p, fields, FORMAT(p, "dimension_semantics=%s", tuple_of(p->arena, semantics)));
-  if (e->vmem_limit != e->chip->vmem_default_bytes)
-    PUSH(p, fields, FORMAT(p, "vmem_limit_bytes=%" PRId64, e->vmem_limit));
+  int64_t vmem = vmem_limit(e, l->routine->memory);
+  if (vmem != e->chip->vmem_default_bytes)
+    PUSH(p, fields, FORMAT(p, "vmem_limit_bytes=%" PRId64, vmem));
   if (p->f->mesh.count) PUSH(p, fields, FORMAT(p, "collective_id=%d", e->collectives++));
   if (function_talks(p->f)) PUSH(p, fields, "has_side_effects=True");
   return fields.count
@@ -190,16 +199,6 @@ static void print_launch(Launch *l, const char *kernel) {
            one_or_tuple(p->arena, untouched_outputs(l)));
 }
 
-static bool check_lengths(Launch *l) {
-  const Function *f = l->p.f;
-  if (!has_cores(f) || !is_used(&l->p, VEC_LAST(f->mesh).index)) return true;
-  add_help(report_error(l->p.c->diagnostics, CODE_UNSUPPORTED, VEC_LAST(f->mesh).loc,
-                        "the cores of a chip share one Pallas grid, so it cannot depend on `%s`",
-                        VEC_LAST(f->mesh).name),
-           "use a `pipeline` or a `for` loop in the body");
-  return false;
-}
-
 void export_kernel(Export *e, Routine *routine) {
   Kernel k = open_kernel(e, routine->f);
   if (e->c->diagnostics->error_count > e->errors_before) return;
@@ -215,7 +214,7 @@ void export_kernel(Export *e, Routine *routine) {
   const char *kernel = has_steps ? define_kernel(&k) : NULL;
   const Block *prelude = prelude_of(e->c->arena, k.adapted.f, !routine->is_entry);
   l.p = new_printer(e, k.adapted.f, prelude, true, &read);
-  if (!check_lengths(&l)) return;
+
   open_routine(&l.p, routine, prelude);
   if (has_steps)
     print_launch(&l, kernel);

@@ -1,13 +1,15 @@
-"""Every conformance kernel that a TPU can take is exported. Those that the cases run must give the
+"""Each kernel that a conformance case runs, and that a TPU can take, is exported. It must give the
 interpreter's results in JAX's interpret mode, and lower for a TPU."""
 
-import json
+import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
 from exported.conformance import calls_of
 from exported.modules import TARGET, assert_clean, check_export, describe
+from harness.case import spell
 
 CONFORMANCE = Path(__file__).resolve().parents[1] / "conformance"
 SOURCES = sorted(p for p in CONFORMANCE.glob("*/*.pk") if p.parent.name not in ("errors", "pallas"))
@@ -19,27 +21,41 @@ def without_subnormals(value):
     """Exported code may flush them."""
     if not isinstance(value, np.ndarray) or value.dtype != np.float32:
         return value
-    return np.where(np.abs(value) < 1e-37, value * 0, value)
+    return np.where(np.abs(value) < 1e-37, np.copysign(np.float32(0), value), value)
 
 
-def is_legal(case, options):
-    words = [options["file"], "-k", options["entry"], "--target", TARGET, *options["flags"]]
-    words += [
-        f"-D{name}={json.dumps(value).strip(chr(34))}" for name, value in options["D"].items()
-    ]
-    return case.pkc("check", *words, status=None).returncode == 0
+def exports(case, path, words):
+    """False only if a TPU cannot take the entry at all."""
+    words = [*words, "--target", TARGET]
+    done = case.pkc("build", *words, "-o", path, status=None)
+    if "[unsupported]" in done.stderr:
+        assert case.pkc("check", *words, status=None).returncode != 0, done.stderr
+    assert done.returncode == 0 or re.search(r"\[(layout|capacity|unsupported)\]", done.stderr)
+    return done.returncode == 0
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Where the modules go. They are linted together at the end."""
+    path = tmp_path_factory.mktemp("modules")
+    yield path
+    assert_clean(path.glob("*.py"))
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_case(source, case_of, pkc_path, tmp_path):
+def test_case(source, case_of, pkc_path, tmp_path, folder):
     case = case_of(source)
-    tries = {}
+    tries = Counter()
     for n, call in enumerate(calls_of(str(pkc_path), source, tmp_path)):
         key = (call.source, call.entry)
-        tries[key] = tries.get(key, 0) + 1
-        if tries[key] <= TRIES and is_legal(case, describe(case, call)[1]):
+        tries[key] += 1
+        if tries[key] > TRIES:
+            continue
+        _, options = describe(case, call)
+        words = [call.source, "-k", options["entry"], *call.flags]
+        words += [f"-D{name}={spell(value)}" for name, value in options["D"].items()]
+        path = folder / f"{source.parent.name}_{source.stem}_{n}.py"
+        if exports(case, path, words):
             tries[key] = TRIES
-            with np.errstate(invalid="ignore"):
-                call.values = {name: without_subnormals(x) for name, x in call.values.items()}
-            check_export(case, call, tmp_path / f"exported_{n}.py")
-    assert_clean(tmp_path.glob("exported_*.py"))
+            call.values = {name: without_subnormals(x) for name, x in call.values.items()}
+            check_export(case, call, path)

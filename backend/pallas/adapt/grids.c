@@ -121,6 +121,14 @@ void adapt_grid(Adapter *a, const Op *grid) {
   const Grid *old = grid->grid;
   Steps steps = count_steps(a, old);
   Op *op = add_axes(b, OP_GRID, a->grid, &steps);
+  // Pallas takes blocks only in a grid that has an axis.
+  bool has_blocks = false;
+  VEC_EACH (window, old->windows) has_blocks |= !window->whole;
+  if (has_blocks && !old->axes.count) {
+    Value *one = index_constant(b->c, 1);
+    VEC_PUSH(b->c->arena, a->grid->axes,
+             (Axis){"step", grid->loc, AXIS_SEQUENTIAL, one, new_value(b, one->type, "step")});
+  }
   a->result.reaches = NEW_ARRAY(b->c->arena, Reach, 2 * old->windows.count);
   b->block = op->regions[0];
   const Reach **reaches = describe_grid(b->c, a->r.from, a->result.is_simulated);

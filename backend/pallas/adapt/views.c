@@ -118,7 +118,7 @@ Value *add_scratch(Adapter *a, const char *name, Elem elem, Space space, int ran
 void adapt_scratch(Adapter *a, Value *old, Loc loc) {
   Builder *b = &a->r.b;
   Type type = *old->type;
-  check_fixed_shape(b->c, old, loc);
+  b->loc = loc;
   if (receives_handovers(a, old)) type.elem = ELEM_SEM;
   // The cores of a chip share HBM, so each gets a part of a longer array.
   int64_t parts = type.space == SPACE_HBM ? core_count(b->f) : 1;

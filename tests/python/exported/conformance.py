@@ -15,6 +15,8 @@ from run_cases import CHECKS, read_case
 
 from exported.modules import Call
 
+CHECKING = ("accepted(", "close(", "equal(", "fails(", "has(", "refused(")
+
 
 class Recorder(Case):
     """A case that notes each run, but for those that need tuned choices or a library."""
@@ -37,14 +39,22 @@ class Recorder(Case):
         return super().run(outputs, **options)
 
 
+def only_checks(statement: ast.stmt) -> bool:
+    """Whether the script's runs can do without it."""
+    text = ast.unparse(statement)
+    is_check = isinstance(statement, ast.Assert) or text.startswith(CHECKING)
+    return is_check and "run(" not in text and "-o" not in text
+
+
 def calls_of(compiler: str, source: Path, tmp: Path) -> list[Call]:
     targets, script = read_case(source)
-    target = next((t for t in targets if t.startswith("tpu")), targets[-1])
+    target = min(targets, key=lambda name: (not name.startswith("tpu"), name != "interp"))
     case = Recorder(compiler, source, target, tmp)
     names = {name: getattr(case, name) for name in dir(case) if not name.startswith("_")}
     names.update({name: getattr(checks, name) for name in CHECKS})
     names.update(np=np, json=json, ctypes=ctypes, subprocess=subprocess)
     tree = ast.parse(script)
+    tree.body = [statement for statement in tree.body if not only_checks(statement)]
     while tree.body and "run(" not in ast.unparse(tree.body[-1]):
         tree.body.pop()
 

@@ -5,7 +5,6 @@ import importlib.util
 import inspect
 import json
 import subprocess
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +17,9 @@ import numpy as np
 from harness.case import Case, spell
 from harness.checks import to_bf16, widen
 from jax.sharding import AbstractDevice, AbstractMesh, NamedSharding, use_abstract_mesh
+from ruff import find_ruff_bin
+
+jax.config.update("jax_disable_most_optimizations", True)  # compiling takes longer than running
 
 RULES = str(Path(__file__).resolve().parents[3] / "pyproject.toml")
 # The chip has two cores, for kernels that use both.
@@ -36,6 +38,7 @@ class Call:
     values: dict[str, Any] = field(default_factory=dict)
     defines: dict[str, Any] = field(default_factory=dict)
     flags: tuple[Any, ...] = ()
+    described: tuple[dict[str, Any], dict[str, Any]] | None = None
 
 
 def load(path: Path) -> ModuleType:
@@ -49,7 +52,7 @@ def load(path: Path) -> ModuleType:
 def assert_clean(paths: Iterable[Path]) -> None:
     """Under the rules of ruff that this project holds its own Python to."""
     if names := [str(path) for path in paths]:
-        command = [sys.executable, "-m", "ruff", "check", "--no-cache", "--config", RULES, *names]
+        command = [find_ruff_bin(), "check", "--no-cache", "--config", RULES, *names]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stdout + done.stderr
 
@@ -67,6 +70,8 @@ def type_name(array: np.ndarray) -> str:
 
 def describe(case: Case, call: Call) -> tuple[dict[str, Any], dict[str, Any]]:
     """The entry's signature, and the options that fix all its sizes and types for this call."""
+    if call.described:
+        return call.described
     words = [call.source, *call.flags, *(["-k", call.entry] if call.entry else [])]
     for name, value in call.defines.items():
         words += ["-D", f"{name}={spell(value)}"]
@@ -88,7 +93,14 @@ def describe(case: Case, call: Call) -> tuple[dict[str, Any], dict[str, Any]]:
             if isinstance(dim, str):
                 defines[dim] = length
     options = {"file": call.source, "entry": entry["name"], "flags": call.flags}
-    return signature, {**options, "D": defines | call.defines}
+    call.described = signature, {**options, "D": defines | call.defines}
+    return call.described
+
+
+def declared(case: Case, entry: str) -> dict[str, str]:
+    """The role of each name in the entry's header."""
+    (found,) = json.loads(case.pkc("signature", case.source, "-k", entry).stdout)["entries"]
+    return dict(found["declares"])
 
 
 def made_up_call(case: Case, source: Path | str, entry: str, defines: dict[str, Any]) -> Call:
@@ -109,6 +121,7 @@ def made_up_call(case: Case, source: Path | str, entry: str, defines: dict[str, 
             array = case.ints(limits.min, limits.max + 1, *shape, dtype=limits.dtype)
         if operand["mode"] != "out":
             call.values[operand["name"]] = array
+    call.values |= {param["name"]: 1 for param in signature["params"] if param["default"] is None}
     return call
 
 
@@ -135,14 +148,11 @@ def assert_agrees(name: str, got: Any, want: np.ndarray) -> None:
     )
 
 
-def check_export(case: Case, call: Call, path: Path) -> None:
-    """Exports to `path`. The module must agree with the interpreter, and lower for a TPU."""
+def check_lowers(case: Case, call: Call, path: Path) -> tuple[Any, list[Any]]:
+    """Lowers the export at `path`, made if need be. Gives the bound function and its arrays."""
     signature, options = describe(case, call)
-    Case(case.compiler, case.source, TARGET, case.tmp).build(str(path), **options)
-    outputs = [operand["name"] for operand in signature["operands"] if operand["written"]]
-    oracle = Case(case.compiler, case.source, "interp", case.tmp)
-    oracle.run(" ".join(outputs), **options, **call.values)
-
+    if not path.exists():
+        Case(case.compiler, case.source, TARGET, case.tmp).build(str(path), **options)
     module = load(path)
     function = getattr(module, signature["name"] + "_", None) or getattr(module, signature["name"])
     inputs = [operand for operand in signature["operands"] if operand["mode"] != "out"]
@@ -154,9 +164,18 @@ def check_export(case: Case, call: Call, path: Path) -> None:
         if param["name"] in call.values
     }
     function = functools.partial(function, **params)
+    axes = {axis["name"]: axis["length"] for axis in signature["mesh"] if not axis["core"]}
+    lowered_text(function, arrays, axes)
+    return function, arrays
+
+
+def check_export(case: Case, call: Call, path: Path) -> None:
+    """The module must also agree with the interpreter."""
+    function, arrays = check_lowers(case, call, path)
+    signature, options = describe(case, call)
+    outputs = [operand["name"] for operand in signature["operands"] if operand["written"]]
+    oracle = Case(case.compiler, case.source, "interp", case.tmp)
+    oracle.run(" ".join(outputs), **options, **call.values)
     results = function(*arrays, interpret=True)
     for name, got in zip(outputs, [results] if len(outputs) == 1 else results, strict=True):
         assert_agrees(name, got, np.load(case.tmp / f"{name}.out.npy"))
-    lowered_text(
-        function, arrays, {a["name"]: a["length"] for a in signature["mesh"] if not a["core"]}
-    )
