@@ -6,6 +6,9 @@
 // Making and joining threads takes about a tenth of this.
 enum { CYCLES_WORTH_NEW_THREADS = 2000000 };
 
+// The pool grows to this for the cores of a mesh, so that later calls allocate nothing.
+enum { MOST_THREADS_WORTH_KEEPING = 16 };
+
 int pk_default_threads(void) {
   const char *setting = getenv("PK_THREADS");
   if (setting) {
@@ -121,6 +124,7 @@ void pk_run_team(int64_t count, int64_t cycles, PkTask task, void *argument) {
 
 bool pk_run_together(int64_t count, int64_t pool, PkTask task, void *argument) {
   Team team = {.task = task, .argument = argument, .needed = count};
+  if (pool && count <= MOST_THREADS_WORTH_KEEPING) pool = pk_max(pool, count);
   if (count > 1 && count <= pool && pool_is_usable())
     GOMP_parallel(run_in_pool_if_all_came, &team, (unsigned)safe_pool_size(pool), 0);
   if (!team.ran) run_on_new_threads(&team, count);

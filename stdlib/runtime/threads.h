@@ -12,5 +12,6 @@ typedef void (*PkTask)(void *argument, int64_t member);
 void pk_run_team(int64_t count, int64_t cycles, PkTask task, void *argument);
 
 // Runs it on exactly `count` threads at once, so that members may wait for each other. They come
-// from a pool of `pool` threads if that has enough. False when they cannot be made; then none ran.
+// from a pool of `pool` threads if that has nearly enough; 0 means no pool. False when they cannot
+// be made; then none ran.
 bool pk_run_together(int64_t count, int64_t pool, PkTask task, void *argument);

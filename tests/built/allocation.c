@@ -29,6 +29,9 @@ int main(void) {
   int before = allocations;
   expect_scaling(&ctx, 4, x, y);
   EXPECT(swap_halves(&ctx, 100, x, y) == PK_OK);
+  pk_context one_thread = ctx;
+  one_thread.threads = 1;
+  EXPECT(swap_halves(&one_thread, 100, x, y) == PK_OK);
   expect_scaling(&ctx, 2, x, y);
   EXPECT(before > 0 && allocations == before);
 

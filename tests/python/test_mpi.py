@@ -98,7 +98,6 @@ FAILURES = "cases/meshes/failures_release_the_others.pk"
     ("source", "x", "words", "message", "transport"),
     [
         (FAILURES, data(4, 8), ["-k", "between_kernels", "bad=2"], "error[assert]", "tcp"),
-        (FAILURES, data(4, 8), ["-k", "while_polling", "bad=1"], "[assert]", "shared-memory"),
         ("conformance/mesh/deadlock.pk", data(3, 8, 128), ["-k", "open_ring"], "4096 bytes", "tcp"),
         (
             "conformance/mesh/semaphore_left_over.pk",
@@ -108,7 +107,7 @@ FAILURES = "cases/meshes/failures_release_the_others.pk"
             "shared-memory",
         ),
     ],
-    ids=["assert", "polling", "deadlock", "left-over"],
+    ids=["assert", "deadlock", "left-over"],
 )
 def test_a_fault_ends_every_rank(mpirun, on_ranks, tmp_path, source, x, words, message, transport):
     expect_failure(mpirun, tmp_path, [on_ranks(source, x, *words)] * len(x), message, transport)
@@ -131,6 +130,15 @@ def test_a_rank_that_cannot_read_ends_the_others(mpirun, on_ranks, tmp_path):
     command = on_ranks("std:collective", data(2, 2, 2), "-k", "permute", "-DP=2")
     unreadable = ["x=missing.npy" if word == "x=x.npy" else word for word in command]
     expect_failure(mpirun, tmp_path, [command, unreadable], "missing.npy")
+
+
+def test_devices_serve_again_after_each_failure(mpirun, mesh_flags, pkc, root, tmp_path):
+    pkc("build", root / "tests" / FAILURES, "-o", "failures.a")
+    source = root / "tests" / "built" / "mpi" / "reuse.c"
+    command = ["mpicc", source, "-I.", "failures.a", *mesh_flags("mpi"), "-fopenmp", "-lm"]
+    subprocess.run([*command, "-o", "app"], cwd=tmp_path, check=True)
+    statuses, messages = mpirun([["./app"]] * 4)
+    assert statuses == [0] * 4, messages
 
 
 def test_the_example(mpirun, mesh_flags, pkc, root, tmp_path):
