@@ -1,4 +1,4 @@
-"""The oneDNN example: tuning replaces the workspace's bound by the need, and both ways are right."""
+"""The oneDNN example: tuning replaces the bound by the need, and both ways are right."""
 
 import os
 import re
