@@ -66,10 +66,19 @@ static Value *fuse(Rewriter *r, const Op *op) {
   return NULL;
 }
 
+static bool is_register_table(const Math *m, const Op *permute) {
+  const Value *table = op_arg(permute, 0);
+  int lanes = lanes_of(op_result(permute));
+  return lanes_of(table) * elem_bytes(elem_of(table)) == m->cpu->vector_bytes &&
+         lanes > lanes_of(table) && (lanes & (lanes - 1)) == 0;
+}
+
 // NULL when the operation stays as it is.
 static Value *expand_op(Rewriter *r, const Op *op) {
   const Math *m = &((Expander *)r->context)->math;
   OpCode code = op->code;
+  if (code == OP_PERMUTE && is_register_table(m, op))
+    return by_registers(m, code, mapped(r, op_arg(op, 0)), mapped(r, op_arg(op, 1)));
   if (!is_elementwise(code) || code == OP_SELECT || code == OP_BITCAST) return NULL;
   Value *args[2] = {NULL};
   for (int i = 0; i < op->args.count; i++) args[i] = mapped(r, op_arg(op, i));

@@ -40,9 +40,8 @@ bool has_exponent_ops(const Math *m, const Value *x) {
 
 Value *by_registers(const Math *m, OpCode code, Value *x, Value *y) {
   Builder *b = m->b;
-  const Value *sized = y ? y : x;
-  int half = lanes_of(sized) / 2;
-  if (lanes_of(sized) * elem_bytes(elem_of(sized)) <= m->cpu->vector_bytes)
+  int lanes = lanes_of(y ? y : x), half = lanes / 2;
+  if (lanes * elem_bytes(elem_of(x)) <= m->cpu->vector_bytes)
     return m_op(b, code, x->type, y ? 2 : 1, (Value *[]){x, y});
   Value *parts[2];
   for (int i = 0; i < 2; i++)

@@ -17,6 +17,10 @@ Value *active_mask(Builder *b, int lanes, int active) {
   return m_lanes(b, ELEM_BOOL, lanes, on);
 }
 
+bool masks_are_cheap(const Cpu *cpu, Elem elem) {
+  return cpu->has_masks || (cpu->has_masked_access && elem_bytes(elem) >= 4);
+}
+
 int small_step(const Value *stride, Elem elem) {
   if (!is_constant(stride) || constant_int(stride) % elem_bytes(elem)) return 0;
   int64_t step = constant_int(stride) / elem_bytes(elem);
@@ -56,8 +60,7 @@ static Value *lane_pointer(Builder *b, Access access, int lane) {
 static Value *read_near(Lowering *l, Access access, int step) {
   Builder *b = l->b;
   Extent extent = extent_of(b, access, step);
-  bool is_masked =
-      l->cpu->has_masks || (step == 1 && l->cpu->has_masked_access && elem_bytes(access.elem) >= 4);
+  bool is_masked = step == 1 ? masks_are_cheap(l->cpu, access.elem) : l->cpu->has_masks;
   int width = is_masked ? (int)larger(lanes_for(extent.count), access.lanes) : half_cover(extent);
   Value *mask = is_masked ? active_mask(b, width, extent.count) : NULL;
   Value *low = m_read(b, extent.pointer, access.elem, width, mask), *high = low;

@@ -14,6 +14,8 @@ typedef struct Access {
 
 // NULL when all are active.
 Value *active_mask(Builder *b, int lanes, int active);
+// Whether a masked access is one instruction.
+bool masks_are_cheap(const Cpu *cpu, Elem elem);
 Value *read_vector(Lowering *l, Access access);
 void write_vector(Lowering *l, Access access, Value *vector);
 // The stride in elements if it is small and known, else 0.

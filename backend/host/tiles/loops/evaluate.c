@@ -43,20 +43,21 @@ static int short_table_length(const Pass *pass, const Term *term) {
   const Cpu *cpu = pass->l->cpu;
   const Term *check = term_at(pass->f, term->args[0]);
   int bytes = elem_bytes(term->elem);
-  bool permutes = cpu->has_permute && bytes == 4 && bytes * pass->lanes == cpu->vector_bytes;
+  bool permutes = cpu->has_permute && bytes == 4 && bytes * pass->lanes >= cpu->vector_bytes;
   if (!permutes || check->kind != TERM_CHECK || !is_int(term->jump, bytes) ||
       !is_int(lane_stride(pass, term), 0))
     return 0;
   int64_t length = constant_int(check->base);
-  return length <= (int64_t)MAX_TABLE_VECTORS * pass->lanes ? (int)length : 0;
+  return length * bytes <= (int64_t)MAX_TABLE_VECTORS * cpu->vector_bytes ? (int)length : 0;
 }
 
 static Value *look_up(Pass *pass, Value *table, Elem elem, int length, Value *positions) {
   Builder *b = pass->l->b;
+  int lanes = pass->l->cpu->vector_bytes / elem_bytes(elem);
   Value *found = NULL;
-  for (int first = 0; first < length; first += pass->lanes) {
-    Value *mask = active_mask(b, pass->lanes, (int)smaller(pass->lanes, length - first));
-    Value *part = m_read(b, m_element(b, table, elem, m_index(b, first)), elem, pass->lanes, mask);
+  for (int first = 0; first < length; first += lanes) {
+    Value *mask = active_mask(b, lanes, (int)smaller(lanes, length - first));
+    Value *part = m_read(b, m_element(b, table, elem, m_index(b, first)), elem, lanes, mask);
     Value *picked = m_permute(b, part, positions);
     found = found ? m_select(b, m_with_int(b, OP_GE, positions, first), picked, found) : picked;
   }

@@ -3,6 +3,7 @@
 #include "backend/host/tiles/loops/write.h"
 
 #include "backend/host/tiles/dot/dot.h"
+#include "backend/host/tiles/loops/access.h"
 #include "backend/host/tiles/loops/layout.h"
 #include "backend/host/tiles/loops/prefetch.h"
 #include "backend/host/tiles/memory.h"
@@ -57,16 +58,25 @@ static Value *root_vector(Pass *pass, Point point) {
   return m_splat(pass->l->b, evaluate_term(pass, point, pass->f->root), pass->lanes);
 }
 
-// Writes the `count` elements at one end of a row, which do not fill an aligned vector.
+// Writes the `count` elements at one end of a row, which do not fill a line. They are moved through
+// memory to their lanes in that line: a store that reaches into a streamed line is very slow, even
+// if it is masked there.
 static void write_row_end(Pass *pass, Point row, Value *count, bool at_start) {
   Builder *b = pass->l->b;
+  const Term *target = term_at(pass->f, pass->target);
   int64_t start = at_start ? 0 : pass->f->dims[pass->lane_axis] - pass->lanes;
   Nest some = open_if(b, m_with_int(b, OP_GT, count, 0));
   Point point = move_point(pass, row, pass->lane_axis, m_index(b, start));
-  Value *first = at_start ? count : m_sub(b, m_index(b, pass->lanes), count);
-  Value *mask = m_first_lanes(b, first, pass->lanes);
-  m_write(b, point.at[pass->target], root_vector(pass, point),
-          at_start ? mask : build_unary(b, OP_NOT, mask));
+  Value *middle = m_offset_by(b, borrow_memory(pass->l, 3L * CACHE_LINE_BYTES), CACHE_LINE_BYTES);
+  m_write(b, middle, root_vector(pass, point), NULL);
+  Value *others = m_sub(b, m_index(b, pass->lanes), count);
+  Value *shift = at_start ? build_unary(b, OP_NEG, others) : others;
+  Value *moved =
+      m_read(b, m_element(b, middle, target->elem, shift), target->elem, pass->lanes, NULL);
+  Value *line = m_element(b, point.at[pass->target], target->elem, shift);
+  Value *mask = m_first_lanes(b, at_start ? others : count, pass->lanes);
+  prefetch_place(pass->l, target->storage, line);
+  m_write(b, line, moved, at_start ? build_unary(b, OP_NOT, mask) : mask);
   close_loop(b, &some);
 }
 
@@ -76,9 +86,8 @@ static void stream_row(Pass *pass, Points points, void *context) {
   Point row = points.items[0];
   int bytes = elem_bytes(term_at(pass->f, pass->target)->elem);
   hoist(pass, points);
-  int64_t aligned_lanes = smaller(pass->lanes, pass->l->cpu->vector_bytes / bytes);
   Value *short_of = build_unary(b, OP_NEG, m_reinterpret(b, row.at[pass->target], ELEM_I64));
-  Value *head = m_with_int(b, OP_AND, m_with_int(b, OP_DIV, short_of, bytes), aligned_lanes - 1);
+  Value *head = m_with_int(b, OP_AND, m_with_int(b, OP_DIV, short_of, bytes), pass->lanes - 1);
   Value *length = m_index(b, pass->f->dims[pass->lane_axis]);
   Value *tail = m_with_int(b, OP_AND, m_sub(b, length, head), pass->lanes - 1);
   write_row_end(pass, row, head, true);
@@ -92,10 +101,20 @@ static void stream_row(Pass *pass, Points points, void *context) {
 
 static bool can_stream(const Pass *pass) {
   const Term *target = term_at(pass->f, pass->target);
+  if (!target->storage || !target->storage->streams || pass->lanes == 1) return false;
   int bytes = elem_bytes(target->elem);
-  return target->storage && target->storage->streams && pass->lanes * bytes >= 16 &&
-         target->elem != ELEM_BOOL && is_int(target->strides[pass->lane_axis], bytes) &&
-         pass->f->dims[pass->lane_axis] * bytes >= MIN_STREAMED_ROW;
+  // A turn of the loop fills a line, and each row ends in masked stores.
+  int registers_for_line = CACHE_LINE_BYTES / (bytes * pass->lanes);
+  int64_t least_row =
+      masks_are_cheap(pass->l->cpu, target->elem) ? MIN_STREAMED_ROW : 4 * MIN_STREAMED_ROW;
+  return registers_for_line <= MAX_UNROLL && is_int(target->strides[pass->lane_axis], bytes) &&
+         pass->f->dims[pass->lane_axis] * bytes >= least_row;
+}
+
+static void stream_pass(Pass pass) {
+  pass.lanes = CACHE_LINE_BYTES / elem_bytes(term_at(pass.f, pass.target)->elem);
+  sweep(&pass, origin_of(&pass), ~(1U << pass.lane_axis), 1, stream_row, NULL);
+  pass.l->has_streamed = true;
 }
 
 static void write_pass(Pass *pass) {
@@ -104,10 +123,10 @@ static void write_pass(Pass *pass) {
   Nest choice = {0};
   if (streams) {
     choice = open_if(b, term_at(pass->f, pass->target)->storage->streams);
-    sweep(pass, origin_of(pass), ~(1U << pass->lane_axis), 1, stream_row, NULL);
-    pass->l->has_streamed = true;
+    stream_pass(*pass);
     open_else(b, &choice, 0, NULL);
   }
+  widen_lanes(pass);
   sweep(pass, origin_of(pass), ~0U, unroll_for(pass), write_points, NULL);
   if (streams) close_loop(b, &choice);
 }
@@ -149,10 +168,8 @@ void write_formula(Formula f, const Region *region) {
     write_interleaved(&pass, between);
   else if (across != NO_AXIS)
     write_across(&pass, &f, across);
-  else {
-    widen_lanes(&pass);
+  else
     write_pass(&pass);
-  }
 }
 
 Region write_to_buffer(Formula f) {
