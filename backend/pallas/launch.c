@@ -31,13 +31,13 @@ static const char *grid_text(Launch *l) {
   StringList lengths = {0}, scratch = {0}, fields = {0};
   if (core_axis(p->f)) PUSH(p, lengths, FORMAT(p, "%" PRId64, core_count(p->f)));
   VEC_EACH (length, l->lengths.results) PUSH(p, lengths, loose(p, *length).text);
-  p->kernel = &k->adapted;
+
   VEC_EACH (item, k->grid->grid->scratch) {
     const Type *type = item->view->type;
     if (type->space != SPACE_HBM || elem_is_semaphore(type->elem))
-      PUSH(p, scratch, scratch_text(p, type));
+      PUSH(p, scratch, scratch_text(p, &k->adapted, type));
   }
-  p->kernel = NULL;
+
   int prefetched = k->params.count + k->tables.count;
   if (prefetched) PUSH(p, fields, FORMAT(p, "num_scalar_prefetch=%d", prefetched));
   if (lengths.count) PUSH(p, fields, FORMAT(p, "grid=%s", tuple_of(p->arena, lengths)));

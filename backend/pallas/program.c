@@ -15,7 +15,7 @@ static bool check_call(Compiler *c, const Op *call) {
                           "JAX needs every shape at build time, and the size `%s` of this call is "
                           "a run-time value",
                           size->name),
-             "make it a `size` or `const` of the program, or unroll the loop that decides it");
+             "make it a `size` or `const` of the program");
     return false;
   }
   return true;

@@ -1,7 +1,7 @@
-"""Each kernel that a conformance case runs, and that a TPU can take, is exported. It must give the
-interpreter's results in JAX's interpret mode, and lower for a TPU."""
+"""Each conformance kernel that a TPU can take is exported. One that its case runs must also give
+the interpreter's results in JAX's interpret mode, and lower for a TPU."""
 
-import re
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -28,10 +28,15 @@ def exports(case, path, words):
     """False only if a TPU cannot take the entry at all."""
     words = [*words, "--target", TARGET]
     done = case.pkc("build", *words, "-o", path, status=None)
-    if "[unsupported]" in done.stderr:
-        assert case.pkc("check", *words, status=None).returncode != 0, done.stderr
-    assert done.returncode == 0 or re.search(r"\[(layout|capacity|unsupported)\]", done.stderr)
+    if done.returncode and "[layout]" not in done.stderr:
+        assert case.pkc("check", *words, status=None).returncode, done.stderr
     return done.returncode == 0
+
+
+def entries_of(case):
+    """Those of a file with no errors."""
+    done = case.pkc("signature", case.source, status=None)
+    return [] if done.returncode else json.loads(done.stdout)["entries"]
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +50,7 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_case(source, case_of, pkc_path, tmp_path, folder):
     case = case_of(source)
-    tries = Counter()
+    tries, done = Counter(), set()
     for n, call in enumerate(calls_of(str(pkc_path), source, tmp_path)):
         key = (call.source, call.entry)
         tries[key] += 1
@@ -59,3 +64,9 @@ def test_case(source, case_of, pkc_path, tmp_path, folder):
             tries[key] = TRIES
             call.values = {name: without_subnormals(x) for name, x in call.values.items()}
             check_export(case, call, path)
+            done.add(options["entry"])
+    for entry in entries_of(case):
+        if entry["name"] not in done:
+            sizes = [f"-D{name}=128" for name, role in entry["declares"].items() if role == "size"]
+            path = folder / f"{source.parent.name}_{source.stem}_{entry['name']}.py"
+            exports(case, path, [source, "-k", entry["name"], *sizes])

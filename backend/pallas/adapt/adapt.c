@@ -64,7 +64,7 @@ static bool has_plain_test(const Op *loop) {
     if (op_info((*op)->code)->effects != EFFECTS_PURE) return false;
   for (int i = 0; i < test->params.count; i++)
     if (test->results.items[1 + i] != test->params.items[i]) return false;
-  return true;
+  return test->params.count > 0; // JAX's loop always carries something
 }
 
 static Value **inline_block(Adapter *a, const Block *old, Value *const *arguments) {

@@ -162,7 +162,7 @@ static Op *const *print_scope(Printer *p, Op *const *first) {
   for (Op *const *release = last; (*inside)->code == OP_SCRATCH; inside++, release--) {
     if ((*release)->code != OP_RELEASE) break;
     PUSH(p, params, name_variable(p, op_result(*inside), start));
-    PUSH(p, types, scratch_text(p, op_result(*inside)->type));
+    PUSH(p, types, scratch_text(p, p->kernel, op_result(*inside)->type));
   }
   open_def(p, NULL, name, params);
   print_range(p, inside, last);

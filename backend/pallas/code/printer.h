@@ -102,7 +102,7 @@ const char *function_text(Printer *p, const char *name, StringList params, const
 // specs.c
 
 // As `pltpu.VMEM((8, 128), jnp.float32)`.
-const char *scratch_text(Printer *p, const Type *type);
+const char *scratch_text(Printer *p, const Adapted *kernel, const Type *type);
 const char *space_text(Space space);
 // The shape of the Ref for a view: JAX has none that is empty.
 const char *ref_shape_text(Printer *p, const Type *type);

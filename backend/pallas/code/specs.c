@@ -21,11 +21,11 @@ const char *ref_shape_text(Printer *p, const Type *type) {
   return int_tuple(p->arena, type->rank, dims);
 }
 
-const char *scratch_text(Printer *p, const Type *type) {
+const char *scratch_text(Printer *p, const Adapted *kernel, const Type *type) {
   const char *shape = ref_shape_text(p, type);
   if (!elem_is_semaphore(type->elem))
     return FORMAT(p, "%s(%s, %s)", space_text(type->space), shape,
-                  dtype_text(stored_elem(p->kernel, type->elem)));
+                  dtype_text(stored_elem(kernel, type->elem)));
   return FORMAT(p, "pltpu.SemaphoreType.%s%s", type->elem == ELEM_SEM ? "REGULAR" : "DMA",
                 type->rank ? FORMAT(p, "(%s)", shape) : "");
 }
