@@ -7,7 +7,8 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from contest import Case, Contest, Launch, race
+import peak
+from contest import ROOT, Case, Contest, Launch, normal, race
 
 GOAL = 1.5
 
@@ -16,6 +17,16 @@ def measure_rates(file: Path) -> Path:
     command = [os.environ.get("PKC", "pkc"), "targets", "host", "--measure"]
     file.write_bytes(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     return file
+
+
+def _best_time(launch: Launch, rounds: int) -> float:
+    return race(Contest(launch, {}), rounds)[0]
+
+
+def _call_seconds(rounds: int) -> float:
+    """What a call from Python takes, which is no part of an estimate."""
+    add = peak.compile(ROOT / "bench/kernels/simple.pk").add
+    return _best_time(Launch(add, normal(1), normal(1)), rounds)
 
 
 def _row(name: str, seconds: float, estimate: float | None) -> str:
@@ -30,8 +41,9 @@ def main(cases: Iterable[tuple[str, Case]], only: str, rounds: int) -> None:
     print("\n| kernel | measured, ms | estimate, ms | ratio |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         rates = measure_rates(Path(folder, "host.json"))
+        call = _call_seconds(rounds)
         for suite, case in cases:
             launch = case.prepare().ours if re.search(only, case.name) else None
             if isinstance(launch, Launch):
-                seconds, _ = race(Contest(launch, {}), rounds)
+                seconds = _best_time(launch, rounds) - call
                 print(_row(f"{suite}: {case.name}", seconds, launch.estimate(rates)), flush=True)

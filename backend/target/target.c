@@ -31,12 +31,14 @@ static Target cpu_target(const char *name, TargetKind kind, const HostCpu *cpu) 
   int64_t vector_bytes = cpu->vector_bytes > 0 ? cpu->vector_bytes : 16;
   double hertz = cpu->hertz > 0 ? cpu->hertz : 3e9;
   double lane_cycles = hertz * (double)vector_bytes / sizeof(float);
+  double cache = cpu->cache_bytes > 0 ? (double)cpu->cache_bytes : 8 << 20;
   double products = lane_cycles * (cpu->has_fma ? 4 : 2);
   return (Target){.name = name,
                   .kind = kind,
                   .cores = cpu->cores > 0 ? cpu->cores : 1,
                   .vector_bytes = vector_bytes,
-                  .cache_bytes = cpu->cache_bytes > 0 ? (double)cpu->cache_bytes : 8 << 20,
+                  .cache_bytes = cache,
+                  .core_cache_bytes = cache,
                   .f32_ops_per_second = products,
                   .bf16_ops_per_second = products * (cpu->has_bf16_dot ? 2 : 1),
                   .int8_ops_per_second = products * (cpu->has_i8_dot ? 4 : 1),
@@ -44,17 +46,19 @@ static Target cpu_target(const char *name, TargetKind kind, const HostCpu *cpu) 
                   .transcendentals_per_second = lane_cycles / 8,
                   .scalar_ops_per_second = hertz * 3,
                   .moved_elements_per_second = lane_cycles,
-                  .shuffled_elements_per_second = lane_cycles / 4,
+                  .shuffled_elements_per_second = lane_cycles / 6,
                   .packed_elements_per_second = lane_cycles / 4,
                   .reduced_elements_per_second = lane_cycles,
                   .reduced_rows_per_second = hertz / 10,
                   .cache_bytes_per_second = 40e9,
                   .core_memory_bytes_per_second = 15e9,
                   .memory_bytes_per_second = 50e9,
-                  .write_cost = 1,
+                  .streamed_bytes_per_second = 25e9,
+                  .streaming_from_bytes = cache / 2,
                   .row_seconds = 10e-9,
                   .link_bytes_per_second = 10e9,
-                  .step_seconds = 10e-9,
+                  .step_seconds = 5e-9,
+                  .copy_seconds = 50e-9,
                   .launch_seconds = 2e-6};
 }
 

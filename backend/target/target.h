@@ -26,16 +26,18 @@ typedef struct Target {
   // Of a CPU.
   bool measured;
   int64_t vector_bytes;
-  double cache_bytes;        // as much of the last level as a kernel gets
-  double f32_ops_per_second; // of `dot`
+  double cache_bytes, core_cache_bytes; // of the last level: what all cores get, and one alone
+  double f32_ops_per_second;            // of `dot`
   double scalar_ops_per_second;
   double moved_elements_per_second;    // by loads and stores, near the core
   double shuffled_elements_per_second; // across the lanes of registers
   double packed_elements_per_second;   // of the right operand of `dot`
   double reduced_elements_per_second, reduced_rows_per_second;
   double memory_bytes_per_second, core_memory_bytes_per_second, cache_bytes_per_second;
-  double write_cost;     // of a byte that goes to memory, in bytes that are read
+  double streaming_from_bytes; // an output of this size is written past the cache
+  double streamed_bytes_per_second;
   double row_seconds;    // to start on a run of bytes that is far from the last
+  double copy_seconds;   // to start a copy and wait for it
   double launch_seconds; // of a kernel on several threads
 } Target;
 

@@ -45,6 +45,7 @@ static const Field FIELDS[] = {
     REAL(int8_ops_per_second, OF_BOTH, 0, 1e30, 0),
     WHOLE(vector_bytes, OF_CPU, 8, 256, REQUIRED),
     REAL(cache_bytes, OF_CPU, 0, 4e18, REQUIRED),
+    REAL(core_cache_bytes, OF_CPU, 0, 4e18, REQUIRED),
     RATE(f32_ops_per_second, OF_CPU, REQUIRED),
     RATE(vector_ops_per_second, OF_BOTH, 6.144e12),
     RATE(transcendentals_per_second, OF_BOTH, 1.536e12),
@@ -57,10 +58,12 @@ static const Field FIELDS[] = {
     RATE(cache_bytes_per_second, OF_CPU, REQUIRED),
     RATE(core_memory_bytes_per_second, OF_CPU, REQUIRED),
     RATE(memory_bytes_per_second, OF_CPU, REQUIRED),
-    REAL(write_cost, OF_CPU, 0, 1e6, REQUIRED),
+    RATE(streamed_bytes_per_second, OF_CPU, REQUIRED),
+    REAL(streaming_from_bytes, OF_CPU, 0, 4e18, REQUIRED),
     SECONDS(row_seconds, OF_CPU, REQUIRED),
     RATE(link_bytes_per_second, OF_BOTH, 50e9),
     SECONDS(step_seconds, OF_BOTH, 2.7e-7),
+    SECONDS(copy_seconds, OF_CPU, REQUIRED),
     SECONDS(launch_seconds, OF_CPU, REQUIRED),
 };
 

@@ -7,11 +7,11 @@
 #include <math.h>
 #include <stddef.h>
 
-#define SECONDS_PER_PROBE 0.02
+#define SECONDS_PER_PROBE 0.015
 
-enum { ROUNDS = 4, FITTING_PASSES = 4, BISECTIONS = 10, MEBIBYTE = 1 << 20 };
+enum { ROUNDS = 6, FITTING_PASSES = 4, BISECTIONS = 10, MEBIBYTE = 1 << 20 };
 // The probes of arithmetic keep TILE elements near the core, and work on them TRIPS times.
-enum { TILE = 8192, TRIPS = 400, LONG_ROW = 1024, SHORT_ROW = 64 };
+enum { TILE = 2048, TRIPS = 1000, LONG_ROW = 512, SHORT_ROW = 32 };
 
 typedef struct Probe {
   size_t field; // the offset of a double in Target
@@ -33,16 +33,23 @@ static const char SCALAR_PROBE[] =
     "grid i < C; in t: u32[16384] @smem; inout y: u32[C, 256] block[_, 256] at(i, 0) @smem;"
     " for n in 0..16384 { y[(t[n] + n * 7) & 255] += 1; }";
 
+// Gathers rows that lie far apart, so that nothing prefetches them.
+static const char COPY_PROBE[] =
+    "grid i < C, seq j < 256; in x: f32[4096, 512] @hbm; out y: f32[8 * C, 512] block[8, 512] "
+    "at(i, 0);"
+    " scratch done: dma_sem; fn row(r) { return copy(x[((i * 256 + j) * 8 + r) * 1237 % 4096], "
+    "y[r], done); }"
+    " for r in 0..8 { start(row(r)); } for r in 0..8 { wait(row(r)); }";
+
 static const char STEP_PROBE[] =
     "grid i < C, seq j < 20000; in x: f32[64, 16] block[1, 16] at(j % 64, 0);"
     " inout y: f32[64 * C, 16] block[1, 16] at(64 * i, 0); y = max(y, x);";
 
 static const char *tile_probe(Arena *arena, int row, const char *expression) {
-  return arena_printf(
-      arena,
-      "const R = %d, S = %d; grid i < C, seq j < %d; in x: f32[2 * R, S] block[R, S] at(j %% 2, 0);"
-      " out y: f32[C * R, S] block[R, S] at(i, 0); let v = x; y = %s;",
-      TILE / row, row, TRIPS, expression);
+  return arena_printf(arena,
+                      "const R = %d, S = %d; grid i < C, seq j < %d; in x: f32[R, S];"
+                      " out y: f32[C * R, S] block[R, S] at(i, 0); let v = x + j; y = %s;",
+                      TILE / row, row, TRIPS, expression);
 }
 
 static const char *dot_probe(Arena *arena, int rows, const char *elem, const char *sum) {
@@ -55,34 +62,44 @@ static const char *dot_probe(Arena *arena, int rows, const char *elem, const cha
 }
 
 // Reads one half of the footprint and writes the other.
-static const char *copy_probe(Arena *arena, double footprint) {
+static const char *stream_probe(Arena *arena, double footprint) {
   return arena_printf(arena,
                       "const N = %.0f; grid i < N / 8192; in x: f32[N] block[8192] at(i);"
                       " out y: f32[N] block[8192] at(i); y = x + 1;",
                       footprint / 2 / sizeof(float));
 }
 
-// Reads all of it, down the columns of a matrix, in blocks whose rows are that long.
-static const char *read_probe(Arena *arena, double footprint, int row) {
+static const char *read_probe(Arena *arena, double footprint) {
+  return arena_printf(
+      arena,
+      "const N = %.0f; grid i < 16, seq j < N / 16 / 1024; let n = i * extent(j) + j;"
+      " in a: f32[N] block[1024] at(n); in b: f32[N] block[1024] at(n);"
+      " inout y: f32[16, 1024] block[_, 1024] at(i, 0); y += a * b;",
+      footprint / 2 / sizeof(float));
+}
+
+// Reads all of it, down the columns of a matrix, in blocks whose rows are short.
+static const char *column_probe(Arena *arena, double footprint) {
   return arena_printf(arena,
-                      "const M = %.0f, N = 4096, S = %d, R = 16384 / S; grid h < M / 512, j < N / "
+                      "const M = %.0f, N = 4096, S = 128, R = 128; grid h < M / 512, j < N / "
                       "S, seq i < 512 / R;"
                       " in x: f32[M, N] block[R, S] at(h * extent(i) + i, j);"
                       " inout y: f32[M / 512, N] block[1, S] at(h, j); y += sum(x, axis = 0);",
-                      footprint / 4096 / sizeof(float), row);
+                      footprint / 4096 / sizeof(float));
 }
 
 static ProbeList list_probes(Arena *arena, const Target *host) {
   double cache = exp2(round(log2(fmin(fmax(host->cache_bytes, 8 * MEBIBYTE), 64 * MEBIBYTE))));
-  const char *polynomial = "max((((((v - 1) * v + 2) * 3 - v) * v + 4) * v - 5) * v + 6, v)";
+  // A mix that does not all fuse into multiply-adds.
+  const char *mix = "mix(mix(mix(mix(v, 1.5), 2.5), 3.5), 4.5)";
   const char *reductions = "v - max(v, axis = 1) - sum(v, axis = 1)";
 #define FIELD(name) .field = offsetof(Target, name)
   const Probe probes[] = {
       {FIELD(launch_seconds), LAUNCH_PROBE, 0},
       {FIELD(scalar_ops_per_second), SCALAR_PROBE, 16},
       {FIELD(step_seconds), STEP_PROBE, 100},
-      {FIELD(moved_elements_per_second), tile_probe(arena, LONG_ROW, "v + 1"), 16},
-      {FIELD(vector_ops_per_second), tile_probe(arena, LONG_ROW, polynomial), 16},
+      {FIELD(moved_elements_per_second), tile_probe(arena, LONG_ROW, "v"), 16},
+      {FIELD(vector_ops_per_second), tile_probe(arena, LONG_ROW, mix), 16},
       {FIELD(transcendentals_per_second), tile_probe(arena, LONG_ROW, "exp(v)"), 16},
       {FIELD(shuffled_elements_per_second), tile_probe(arena, LONG_ROW, "cumsum(v, axis = 1)"), 16},
       {FIELD(reduced_elements_per_second), tile_probe(arena, LONG_ROW, reductions), 16},
@@ -91,18 +108,23 @@ static ProbeList list_probes(Arena *arena, const Target *host) {
       {FIELD(packed_elements_per_second), dot_probe(arena, 6, "f32", "f32"), 16},
       {FIELD(bf16_ops_per_second), dot_probe(arena, 128, "bf16", "f32"), 16},
       {FIELD(int8_ops_per_second), dot_probe(arena, 128, "i8", "i32"), 16},
-      {FIELD(cache_bytes_per_second), copy_probe(arena, cache / 4), 16},
-      {FIELD(core_memory_bytes_per_second), read_probe(arena, 4 * cache, 4096), 16, true},
-      {FIELD(memory_bytes_per_second), read_probe(arena, 4 * cache, 4096), 16},
-      {FIELD(write_cost), copy_probe(arena, 4 * cache), 4},
-      {FIELD(row_seconds), read_probe(arena, 4 * cache, 128), 100},
-      {FIELD(cache_bytes), copy_probe(arena, cache), 4}};
+      {FIELD(cache_bytes_per_second), stream_probe(arena, cache / 4), 16},
+      {FIELD(copy_seconds), COPY_PROBE, 100},
+      {FIELD(core_memory_bytes_per_second), read_probe(arena, 4 * cache), 16, true},
+      {FIELD(memory_bytes_per_second), read_probe(arena, 4 * cache), 16},
+      {FIELD(streamed_bytes_per_second), stream_probe(arena, cache), 16},
+      {FIELD(row_seconds), column_probe(arena, 4 * cache), 100},
+      {FIELD(core_cache_bytes), read_probe(arena, cache), 2, true},
+      {FIELD(cache_bytes), read_probe(arena, 1.25 * cache), 2}};
 #undef FIELD
   ProbeList list = {0};
   for (int i = 0; i < COUNT_OF(probes); i++) {
     VEC_PUSH(arena, list, probes[i]);
-    VEC_LAST(list).source = arena_printf(arena, "kernel probe { const C = %d; %s }",
-                                         (int)host->cores, probes[i].source);
+    VEC_LAST(list).source =
+        arena_printf(arena,
+                     "fn mix(v, k) { return max(abs(v * k - 3) * v, where(v < k, k, v)) - v; }"
+                     " kernel probe { const C = %d; %s }",
+                     (int)host->cores, probes[i].source);
   }
   return list;
 }
@@ -158,7 +180,8 @@ bool measure_host(Compiler *c, Target *host, KernelTimer timer, void *context) {
   Target typical = *host;
   for (int pass = 0; pass < FITTING_PASSES; pass++)
     VEC_EACH (probe, probes) fit(c, host, probe, *constant_of(&typical, probe));
-  // All the cores cannot read faster than each does alone, times their number.
+  // All the cores get no more than each does alone, times their number.
+  host->cache_bytes = fmin(host->cache_bytes, (double)host->cores * host->core_cache_bytes);
   host->memory_bytes_per_second = peak_bytes_per_second(host, 0);
   host->link_bytes_per_second = host->core_memory_bytes_per_second / 2;
   host->measured = true;

@@ -34,6 +34,7 @@ Time kernel_work(const Model *m);
 // traffic.c
 typedef struct Traffic {
   double read, written; // bytes that are touched for the first time
+  double streamed;      // likewise, but written past the cache
   double again;         // bytes that are fetched after that
   double rows;          // how many runs of neighbouring bytes the first two come in
   double lasting;       // the part of them that the entry's caller holds

@@ -6,28 +6,41 @@
 
 #include <math.h>
 
+// Written lines push others out of the cache sooner than clean ones. This is fitted, on Zen.
+#define WRITTEN_FOOTPRINT 1.5
+
 double host_memory_rate(const Target *cpu, double threads) {
   return fmin(cpu->memory_bytes_per_second, threads * cpu->core_memory_bytes_per_second);
 }
 
-static double missed_share(const Target *cpu, double footprint) {
-  return fmax(1 - cpu->cache_bytes / fmax(footprint, 1), 0);
+// `streamed_bytes_per_second` is that of all the cores.
+static double streaming_rate(const Target *cpu, double threads) {
+  return cpu->streamed_bytes_per_second * host_memory_rate(cpu, threads) /
+         host_memory_rate(cpu, (double)cpu->cores);
 }
 
-// The cache holds its share of what an entry touches from one call to the next.
+// A sweep that does not fit loses more than its excess, since it evicts what it needs next.
+static double missed_share(const Target *cpu, double footprint, double threads) {
+  double cache = fmin(cpu->cache_bytes, threads * cpu->core_cache_bytes);
+  return fmax(1 - pow(cache / fmax(footprint, 1), 2), 0);
+}
+
+// The cache holds a part of what an entry touches from one call to the next.
 static double memory_seconds(const Target *cpu, Traffic traffic, double runs, const Cost *entry,
                              double threads) {
-  double first = traffic.read + traffic.written, own = first / fmax(runs, 1);
+  double first = traffic.read + traffic.written,
+         own = (traffic.read + WRITTEN_FOOTPRINT * traffic.written) / fmax(runs, 1);
   double whole = entry->calls.count == 0 ? own
                                          : fmin((double)entry->memory->operand_bytes,
                                                 known_figure(entry, FIGURE_BYTES_ACCESSED));
-  double missed = traffic.lasting * missed_share(cpu, fmax(whole, own)) +
-                  (1 - traffic.lasting) * missed_share(cpu, own);
-  double from_memory =
-      (traffic.read + cpu->write_cost * traffic.written) / host_memory_rate(cpu, threads) +
-      traffic.rows * cpu->row_seconds / threads;
-  return missed * from_memory +
-         ((1 - missed) * first + traffic.again) / (threads * cpu->cache_bytes_per_second);
+  double missed = traffic.lasting * missed_share(cpu, fmax(whole, own), threads) +
+                  (1 - traffic.lasting) * missed_share(cpu, own, threads);
+  double from_memory = (traffic.read + traffic.written) / host_memory_rate(cpu, threads) +
+                       traffic.rows * cpu->row_seconds / threads;
+  double cached = ((1 - missed) * first + traffic.again) / (threads * cpu->cache_bytes_per_second);
+  // Reads and writes mostly travel apart. A write that is not streamed first reads its line.
+  double to_memory = (traffic.streamed + missed * traffic.written) / streaming_rate(cpu, threads);
+  return hypot(missed * from_memory + cached, to_memory);
 }
 
 // Its hints are all that is known of it.
@@ -69,7 +82,7 @@ Time host_time(const Target *cpu, const Cost *cost, const Cost *entry, int threa
   // Too little work is not worth a second thread.
   if (work < runs * cpu->launch_seconds) share = 1;
   share *= fmax(mesh / (double)cpu->cores, 1);
-  time.bytes = traffic.read + traffic.written + traffic.again;
+  time.bytes = traffic.read + traffic.written + traffic.streamed + traffic.again;
   time.matrix_seconds *= share;
   time.vector_seconds *= share;
   time.parts[BOUND_COMPUTE] = time.matrix_seconds + time.vector_seconds;

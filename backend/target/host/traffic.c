@@ -8,8 +8,11 @@
 
 #include <math.h>
 
+enum { MIN_STREAMED_ROW = 512 };
+
 typedef struct Touched {
   double read, written, rows;
+  bool has_short_writes;
 } Touched;
 
 typedef struct Tracker {
@@ -30,7 +33,16 @@ static double run_bytes(const Type *view, int rank, const int64_t *whole) {
 
 static double view_bytes(const Type *view) { return run_bytes(view, view->rank, view->dims); }
 
-static void touch(const Model *m, Tracker *t, Value *view, Mode mode, double runs) {
+// The parts of a `concat` are written one after the other.
+static bool writes_short_rows(const Value *tile) {
+  const Op *op = tile->op;
+  int last = tile->type->rank - 1;
+  if (!op || op->code != OP_CONCAT || op_int(op, 0) != last)
+    return view_bytes(tile->type) < MIN_STREAMED_ROW;
+  return op_arg(op, 0)->type->dims[last] * elem_bytes(tile->type->elem) < MIN_STREAMED_ROW;
+}
+
+static void touch(const Model *m, Tracker *t, const Op *op, Value *view, Mode mode, double runs) {
   const Value *root = view_root(view);
   const Window *window = t->windows[root->id];
   const Buffer *block = window ? find_buffer(m->cost->memory, root) : NULL;
@@ -42,6 +54,7 @@ static void touch(const Model *m, Tracker *t, Value *view, Mode mode, double run
   for (int i = 0; i < m->cost->f->operands.count; i++) {
     if (m->cost->f->operands.items[i].value != root) continue;
     *(mode == MODE_IN ? &t->operands[i].read : &t->operands[i].written) += fmin(bytes, 1e30);
+    t->operands[i].has_short_writes |= op->code == OP_STORE && writes_short_rows(op_arg(op, 1));
     t->operands[i].rows += isfinite(run) ? bytes / run : runs;
   }
 }
@@ -51,14 +64,21 @@ static void track(const Model *m, const Op *op, double runs, void *context) {
   if (op->grid)
     VEC_EACH (window, op->grid->windows) t->windows[window->view->id] = window;
   bool is_copy = op_info(op->code)->rule == RULE_COPY;
-  if (op->code == OP_LOAD || is_copy) touch(m, t, op_arg(op, 0), MODE_IN, runs);
-  if (op->code == OP_STORE || is_copy) touch(m, t, op_arg(op, is_copy), MODE_OUT, runs);
+  if (op->code == OP_LOAD || is_copy) touch(m, t, op, op_arg(op, 0), MODE_IN, runs);
+  if (op->code == OP_STORE || is_copy) touch(m, t, op, op_arg(op, is_copy), MODE_OUT, runs);
 }
 
 // An array that a program has just made is likely still in the cache.
 static bool is_lasting(const MemoryPlan *plan, int operand) {
   const Value *argument = plan->call ? call_input(plan->call, operand) : NULL;
   return !plan->call || (argument && !storage_root(argument)->op);
+}
+
+static bool is_streamed(const Model *m, int operand, const Touched *touched) {
+  const Operand *declared = &m->cost->f->operands.items[operand];
+  return declared->mode == MODE_OUT && touched->read <= 0 && !touched->has_short_writes &&
+         operand_window(m->cost->f, declared) &&
+         (double)m->cost->memory->operands[operand].bytes >= m->cpu->streaming_from_bytes;
 }
 
 Traffic kernel_traffic(const Model *m, Arena *arena) {
@@ -76,15 +96,21 @@ Traffic kernel_traffic(const Model *m, Arena *arena) {
     // A pin takes an array out of the count, but a CPU moves it all the same.
     if (cost->memory->operands[i].given != SPACE_HBM) fetched += read + written;
     if (read + written <= 0) continue;
+    if (is_streamed(m, i, each)) {
+      all.streamed += written;
+      continue;
+    }
     all.read += read;
     all.written += written;
     all.rows += each->rows * (read + written) / (each->read + each->written);
     all.lasting += is_lasting(cost->memory, i) ? read + written : 0;
     touched += each->read + each->written;
   }
+  fetched = fmax(fetched - all.streamed, 0);
   double first = fmax(all.read + all.written, 1), scale = fmin(fetched / first, 1);
   return (Traffic){.read = scale * all.read,
                    .written = scale * all.written,
+                   .streamed = all.streamed,
                    .rows = scale * all.rows,
                    .again = fmax(fmin(fetched, touched) - first, 0),
                    .lasting = all.lasting / first};

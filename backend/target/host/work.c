@@ -29,35 +29,70 @@ static double reduction_seconds(const Target *cpu, const Op *op) {
     return elements /
            (along_rows ? cpu->shuffled_elements_per_second : cpu->moved_elements_per_second);
   double rows = along_rows ? (double)tile_elements(op_result(op)->type) : 0;
-  double passes = op->code == OP_ARGMAX || op->code == OP_ARGMIN ? 2 : 1;
+  double passes = op->code == OP_ARGMAX || op->code == OP_ARGMIN ? 3 : 1;
   return passes *
          (elements / cpu->reduced_elements_per_second + rows / cpu->reduced_rows_per_second);
 }
 
+// The time of a transcendental over that of `exp`, in generated code.
+static double exp_equivalents(OpCode code) {
+  switch (code) {
+  case OP_EXPM1:
+  case OP_ERF: return 1.5;
+  case OP_RSQRT:
+  case OP_SIGMOID:
+  case OP_TANH: return 1.8;
+  case OP_LOG1P:
+  case OP_SIN:
+  case OP_COS: return 2.2;
+  case OP_POW: return 10;
+  default: return 1;
+  }
+}
+
 static double elementwise_seconds(const Target *cpu, const Op *op) {
-  const Type *tile = op_result(op)->type;
-  double work = f32_equivalents(largest_tile(op)) * instruction_count(op->code, tile->elem);
-  if (op_info(op->code)->cost != COST_TRANSCENDENTAL) return work / cpu->vector_ops_per_second;
-  return work / instruction_count(OP_EXP, ELEM_F32) / cpu->transcendentals_per_second;
+  Elem elem = op_result(op)->type->elem;
+  double elements = f32_equivalents(largest_tile(op));
+  if (op_info(op->code)->cost == COST_TRANSCENDENTAL)
+    return elements * exp_equivalents(op->code) / cpu->transcendentals_per_second;
+  const Op *divisor = op->code == OP_DIV ? op_arg(op, 1)->op : NULL;
+  bool by_reciprocal = elem_is_float(elem) && divisor && divisor->code == OP_BROADCAST;
+  return elements * (by_reciprocal ? 1 : instruction_count(op->code, elem)) /
+         cpu->vector_ops_per_second;
+}
+
+// A slice with a step is shuffled into place, and a column moves one element at a time.
+static double move_seconds(const Target *cpu, const Type *tile, const Op *slice) {
+  double rate = cpu->moved_elements_per_second;
+  if (slice && (slice->code == OP_SLICE || slice->code == OP_INSERT)) {
+    const Type *whole = op_arg(slice, 0)->type;
+    int last = whole->rank - 1;
+    const Value *count = slice_count(slice, last);
+    if (op_int(slice, last) > 1) rate = 3 * cpu->shuffled_elements_per_second;
+    if (is_constant(count) && constant_int(count) == 1 && whole->dims[last] != 1)
+      rate = cpu->shuffled_elements_per_second / 2;
+  }
+  return f32_equivalents(tile) / rate;
 }
 
 // One run of anything but a product, on the whole of its tiles.
 static double vector_seconds(const Target *cpu, const Op *op) {
   if (op_info(op->code)->rule == RULE_COPY)
-    return 2 * fmax(f32_equivalents(op_arg(op, 0)->type), 1) / cpu->moved_elements_per_second;
+    return cpu->copy_seconds +
+           2 * fmax(f32_equivalents(op_arg(op, 0)->type), 0) / cpu->moved_elements_per_second;
   if (op_info(op->code)->cost == COST_REDUCE) return reduction_seconds(cpu, op);
   if (is_elementwise(op->code) || op->code == OP_PRNG_BITS) return elementwise_seconds(cpu, op);
-  double elements = f32_equivalents(op->results.count ? op_result(op)->type : largest_tile(op));
+  const Type *tile = op->results.count ? op_result(op)->type : largest_tile(op);
   switch (op->code) {
-  case OP_GATHER: return 4 * elements / cpu->shuffled_elements_per_second;
+  case OP_GATHER: return 2 * f32_equivalents(tile) / cpu->shuffled_elements_per_second;
   case OP_TRANSPOSE:
-  case OP_REPACK: return elements / cpu->shuffled_elements_per_second;
-  case OP_INSERT: return f32_equivalents(VEC_LAST(op->args)->type) / cpu->moved_elements_per_second;
+  case OP_REPACK: return f32_equivalents(tile) / 3 / cpu->shuffled_elements_per_second;
+  case OP_INSERT: return move_seconds(cpu, VEC_LAST(op->args)->type, op);
   case OP_LOAD:
-  case OP_STORE:
+  case OP_STORE: return move_seconds(cpu, tile, op_arg(op, 0)->op);
   case OP_ROLL:
   case OP_CONCAT:
-  case OP_REPEAT: return elements / cpu->moved_elements_per_second;
+  case OP_REPEAT: return move_seconds(cpu, tile, NULL);
   default: return 0;
   }
 }
