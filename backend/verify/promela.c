@@ -60,11 +60,19 @@ static bool is_visible(const Model *model, const Event *event) {
          event->region->memory->is_operand && core_count(model->kernel) > 1;
 }
 
+// Whether it may race with a flight that another actor's wait ends, and so must be tried early too.
+static bool overwrites_a_source(const Event *event) {
+  if (event->kind != EVENT_TOUCH || !event->writes) return false;
+  VEC_EACH (threat, event->region->threats)
+    if ((*threat)->twin) return true;
+  return false;
+}
+
 // A step begins only when all its waits can pass, which spares the states in between. When nothing
 // else can move, it runs up to the wait that is stuck.
 static void write_guard(Writer *w, const Event *first) {
   const Event *end = first;
-  while (end->next && !is_visible(w->model, end)) end = end->next;
+  while (end->next && !is_visible(w->model, end) && !overwrites_a_source(end)) end = end->next;
   Text guard = {.arena = w->model->arena};
   for (const Event *event = first; event != end; event = event->next) {
     if (!event->semaphore) continue;
