@@ -9,7 +9,7 @@
 #include "backend/host/tiles/memory.h"
 #include "ir/query.h"
 
-enum { MAX_UNROLL = 4, UNROLLED_WORK = 100, MAX_TRANSPOSED_WORK = 6, MIN_STREAMED_ROW = 512 };
+enum { MAX_UNROLL = 4, UNROLLED_WORK = 100, MAX_TRANSPOSED_WORK = 6, MIN_STREAMED_ROW = 256 };
 
 int unroll_for(const Pass *pass) {
   int unroll = MAX_UNROLL / pass->registers;
@@ -106,7 +106,7 @@ static bool can_stream(const Pass *pass) {
   // A turn of the loop fills a line, and each row ends in masked stores.
   int registers_for_line = CACHE_LINE_BYTES / (bytes * pass->lanes);
   int64_t least_row =
-      masks_are_cheap(pass->l->cpu, target->elem) ? MIN_STREAMED_ROW : 4 * MIN_STREAMED_ROW;
+      masks_are_cheap(pass->l->cpu, target->elem) ? MIN_STREAMED_ROW : 8 * MIN_STREAMED_ROW;
   return registers_for_line <= MAX_UNROLL && is_int(target->strides[pass->lane_axis], bytes) &&
          pass->f->dims[pass->lane_axis] * bytes >= least_row;
 }
