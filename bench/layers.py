@@ -133,9 +133,10 @@ def _run_time_sizes(name: str, *shapes: tuple[int, ...], **sizes: int) -> Contes
 def _pruned() -> Contest:
     arrays = normal(4096, 1024), normal(1024), normal(1024)
     pruned = peak.compile("std:nn").layernorm.keep("y")
-    return Contest(
-        Launch(pruned, *arrays), {"written without": Launch(_simple("layernorm_alone"), *arrays)}
-    )
+    ours, plain = Launch(pruned, *arrays), Launch(_simple("layernorm_alone"), *arrays)
+    # Where an array lies changes the time by more than the difference that is looked for.
+    plain.outputs = ours()
+    return Contest(ours, {"written without": plain})
 
 
 def plain() -> Iterator[Case]:

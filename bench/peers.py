@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import mmap
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +15,7 @@ from contest import Array, Side, aligned
 
 _ROW_MAJOR, _NOT_TRANSPOSED = 101, 111
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_HEAP_BYTES = 2**31 - 2**26  # under the trim threshold, so that it stays once it is freed
 
 
 def keep_freed_memory() -> None:
@@ -21,6 +23,15 @@ def keep_freed_memory() -> None:
     libc = ctypes.CDLL(None)
     for option, value in (_M_TRIM_THRESHOLD, 2**31 - 1), (_M_MMAP_MAX, 0), (_M_ARENA_MAX, 1):
         libc.mallopt(option, value)
+
+
+def use_huge_pages() -> None:
+    """NumPy asks for them and the peers do not. Advice on the heap itself treats all sides alike."""
+    libc, size = ctypes.CDLL(None), ctypes.c_size_t(_HEAP_BYTES)
+    libc.valloc.restype = ctypes.c_void_p
+    heap = ctypes.c_void_p(libc.valloc(size))
+    libc.madvise(heap, size, mmap.MADV_HUGEPAGE)
+    libc.free(heap)
 
 
 @functools.cache

@@ -20,6 +20,7 @@ SUITES = {
     "library": "layers",
     "user": "user_kernels",
     "everyday": "everyday_kernels",
+    "products": "product_kernels",
     "simulator": "simulator",
     "gpt2": "language_model",
 }
@@ -101,7 +102,9 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     os.environ["JAX_PLATFORMS"] = "cpu"
-    importlib.import_module("peers").keep_freed_memory()
+    peers = importlib.import_module("peers")
+    peers.keep_freed_memory()
+    peers.use_huge_pages()
     with contextlib.redirect_stdout(record.Transcript()) as transcript:
         results = run_all(options)
     if options.json:

@@ -37,6 +37,13 @@ static void copy_vector(const Copy *copy, Row row, Value *position, Value *mask,
   m_write(b, in_buffer, mask ? m_select(b, mask, vector, pad_of(copy)) : vector, in_block);
 }
 
+static void pad_vector(const Copy *copy, Row row, Value *position, Value *in_block) {
+  Builder *b = copy->l->b;
+  if (!copy->is_fetch) return;
+  m_write(b, m_element(b, row.in_buffer, copy->elem, position),
+          m_splat(b, pad_of(copy), copy->lanes), in_block);
+}
+
 static void copy_at(const Copy *copy, Row row, Value *position, int active) {
   Builder *b = copy->l->b;
   Value *in_block = active_mask(b, copy->lanes, active);
@@ -55,9 +62,7 @@ static void copy_at(const Copy *copy, Row row, Value *position, int active) {
     copy_vector(copy, row, position, mask, in_block);
   }
   open_else(b, &some, 0, NULL);
-  if (copy->is_fetch)
-    m_write(b, m_element(b, row.in_buffer, copy->elem, position),
-            m_splat(b, pad_of(copy), copy->lanes), in_block);
+  pad_vector(copy, row, position, in_block);
   close_loop(b, &some);
   close_loop(b, &whole);
 }
@@ -67,16 +72,20 @@ static void copy_row(const Copy *copy, Row row) {
   int64_t length = copy->open->window->block[copy->last_axis];
   int64_t whole = length / copy->lanes * copy->lanes;
   if (whole) {
-    // Most rows start with a run of whole vectors, which needs no tests.
+    // Most rows are a run of whole vectors and then padding, neither of which needs tests.
     Value *inside = clamp_index(b, row.high, m_index(b, 0), m_index(b, whole));
     Value *run = m_select(b, m_with_int(b, OP_LE, row.low, 0),
                           m_with_int(b, OP_AND, inside, -copy->lanes), m_index(b, 0));
-    Nest plain = open_loop(b, run, copy->lanes);
-    copy_vector(copy, row, plain.counter, NULL, NULL);
-    close_loop(b, &plain);
-    Nest rest = open_for(b, run, copy->is_fetch ? m_index(b, whole) : inside, copy->lanes, 0, NULL);
-    copy_at(copy, row, rest.counter, copy->lanes);
-    close_loop(b, &rest);
+    Value *padding = m_with_int(b, OP_AND, m_with_int(b, OP_ADD, inside, copy->lanes - 1), -copy->lanes);
+    Nest loop = open_loop(b, run, copy->lanes);
+    copy_vector(copy, row, loop.counter, NULL, NULL);
+    close_loop(b, &loop);
+    loop = open_for(b, run, padding, copy->lanes, 0, NULL);
+    copy_at(copy, row, loop.counter, copy->lanes);
+    close_loop(b, &loop);
+    loop = open_for(b, padding, m_index(b, whole), copy->lanes, 0, NULL);
+    pad_vector(copy, row, loop.counter, NULL);
+    close_loop(b, &loop);
   }
   if (whole < length) copy_at(copy, row, m_index(b, whole), (int)(length - whole));
 }

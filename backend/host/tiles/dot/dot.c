@@ -12,7 +12,7 @@
 #include "backend/host/tiles/loops/write.h"
 #include "backend/host/tiles/memory.h"
 
-enum { THIN_COLUMNS = 2, MIN_ROW_VECTORS = 4, MAX_EPILOGUE_WORK = 60 };
+enum { THIN_COLUMNS = 2, MIN_ROW_VECTORS = 4, MIN_REDUCED_DEPTH = 64, MAX_EPILOGUE_WORK = 60 };
 
 typedef struct Operands {
   const Op *op;
@@ -49,9 +49,26 @@ static void write_with_sums(Formula f, const Region *sums, const Region *target)
   write_formula(f, target);
 }
 
+// The first columns of the right operand, each as a run of neighbours.
+static Formula gather_columns(const Formula *right, int64_t count) {
+  int row = right->rank - 2, column = right->rank - 1;
+  Formula columns = formula_like(right);
+  columns.dims[column] = count;
+  columns.root = add_formula(&columns, right, NULL);
+  Type type = *formula_type(&columns, term_at(right, right->root)->elem);
+  Region buffer = new_buffer(right->l, &type, right->l->now);
+  buffer.strides[row] = m_index(right->l->b, 1);
+  buffer.strides[column] = m_index(right->l->b, type.dims[row]);
+  write_formula(columns, &buffer);
+  return formula_of_region(right->l, &buffer);
+}
+
 static void write_reduced(Formula f, const Operands *operands, const Region *target) {
   VEC_EACH (tile, operands->op->args) fetch_operand(f.l, *tile);
-  Region sums = reduce_products(&f, &operands->left, &operands->right);
+  int64_t columns = f.dims[f.rank - 1];
+  bool is_reread = columns <= THIN_COLUMNS && f.dims[f.rank - 2] > THIN_ROWS;
+  Formula right = is_reread ? gather_columns(&operands->right, columns) : operands->right;
+  Region sums = reduce_products(&f, &operands->left, &right);
   write_with_sums(f, &sums, target);
 }
 
@@ -161,24 +178,31 @@ static void write_thin(Formula f, const Operands *operands, const Region *target
     write_reduced(f, operands, target);
 }
 
+// Opens a branch that writes the product if no more than `few` positions of the axis are needed,
+// and goes on in its `else`.
+static Nest open_unless_thin(const Formula *f, int axis, int64_t few, const Operands *operands,
+                             const Region *target) {
+  Builder *b = f->l->b;
+  Nest is_thin = open_if(b, m_with_int(b, OP_LE, f->needed[axis], few));
+  Formula thin = copy_formula(f);
+  thin.dims[axis] = few;
+  write_thin(thin, operands, target);
+  open_else(b, &is_thin, 0, NULL);
+  return is_thin;
+}
+
 static void write_product(Formula f, const Operands *operands, const Region *target) {
-  Builder *b = f.l->b;
-  int row = f.rank - 2;
-  if (f.dims[row] <= THIN_ROWS || f.dims[row + 1] <= THIN_COLUMNS) {
+  int row = f.rank - 2, column = f.rank - 1, open = 0;
+  if (f.dims[row] <= THIN_ROWS || f.dims[column] <= THIN_COLUMNS) {
     write_thin(f, operands, target);
     return;
   }
-  if (!f.needed[row]) {
-    write_tiled(f, operands, target, true);
-    return;
-  }
-  Nest is_thin = open_if(b, m_with_int(b, OP_LE, f.needed[row], THIN_ROWS));
-  Formula few_rows = copy_formula(&f);
-  few_rows.dims[row] = THIN_ROWS;
-  write_thin(few_rows, operands, target);
-  open_else(b, &is_thin, 0, NULL);
+  Nest branches[2];
+  if (f.needed[row]) branches[open++] = open_unless_thin(&f, row, THIN_ROWS, operands, target);
+  if (f.needed[column] && operands->right.dims[row] >= MIN_REDUCED_DEPTH)
+    branches[open++] = open_unless_thin(&f, column, 1, operands, target);
   write_tiled(f, operands, target, true);
-  close_loop(b, &is_thin);
+  while (open) close_loop(f.l->b, &branches[--open]);
 }
 
 static bool reads_storage(const Operands *operands, const Storage *storage) {
