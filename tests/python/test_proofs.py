@@ -114,9 +114,19 @@ def sized_kernel(rng):
     lengths = ["cdiv(N, 4)", "cdiv(N, 4)", "N / 4", "(N + 2) / 4", "min(cdiv(N, 4), 3)"]
     lengths += ["cdiv(N, 8) * 2 - 1", "cdiv(N, 4) + N % 2"]
     last = "cdiv(N, 4) - 1"
-    maps = ["i", f"min(i, {last})", f"max({last} - i, 0)", f"where(N % 3 == 0, i / 2, min(i, {last}))"]
+    maps = [
+        "i",
+        f"min(i, {last})",
+        f"max({last} - i, 0)",
+        f"where(N % 3 == 0, i / 2, min(i, {last}))",
+    ]
     maps += [f"min(where(k == 1 && N % 5 == 1, i + 1, i), {last})"]
-    stores = ["y = 1;", "y = 1;", "y[:3] = 1; if N % 4 > 1 { y[3] = 1; }", "if k == N % 4 { y = 1; }"]
+    stores = [
+        "y = 1;",
+        "y = 1;",
+        "y[:3] = 1; if N % 4 > 1 { y[3] = 1; }",
+        "if k == N % 4 { y = 1; }",
+    ]
     return f"""kernel random {{
   size N;
   REQUIRE
