@@ -108,6 +108,12 @@ static void report_race(Core *core, const Memory *memory, int64_t offset, Access
   Diagnostic *race = fault(&core->frame, CODE_RACE, *loc, "%s `%s` races with %s its element %s",
                            access_text(kind), memory->name, access_text(rival->kind),
                            memory_element_text(arena, memory, offset));
+  const Access *newest = &VEC_LAST(core->launch->history->accesses);
+  if (kind == ACCESS_COPY_TO && rival->kind == ACCESS_COPY_FROM && rival->loc == loc &&
+      rival + 1 == newest) {
+    add_help(race, "the copy's source and destination overlap: copy by way of other scratch");
+    return;
+  }
   const GridRun *grid = rival->core->grid;
   const char *where = core_text(rival->core);
   add_note(race, *rival->loc, "nothing orders this before it%s%s%s%s",

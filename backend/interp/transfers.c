@@ -20,11 +20,22 @@ static bool check_shapes(Frame *frame, const Op *op) {
                          &view_of(frame, op_arg(op, 0))->shape);
 }
 
+// Within one memory both sides are under way at once, so that an overlap shows as a race.
+static bool touch_both(Core *core, const View *from, const View *to, const Loc *loc) {
+  if (from->memory != to->memory)
+    return touch(core, from, ACCESS_COPY_FROM, loc) && touch(core, to, ACCESS_COPY_TO, loc);
+  int read = 0, write = 0;
+  if (!begin_access(core, from, ACCESS_COPY_FROM, loc, &read) ||
+      !begin_access(core, to, ACCESS_COPY_TO, loc, &write))
+    return false;
+  finish_access(core, read);
+  finish_access(core, write);
+  return true;
+}
+
 bool run_sync_copy(Frame *frame, const Op *op) {
   const View *from = view_of(frame, op_arg(op, 0)), *to = view_of(frame, op_arg(op, 1));
-  if (!check_shapes(frame, op) || !touch(frame->core, from, ACCESS_COPY_FROM, &op->loc) ||
-      !touch(frame->core, to, ACCESS_COPY_TO, &op->loc))
-    return false;
+  if (!check_shapes(frame, op) || !touch_both(frame->core, from, to, &op->loc)) return false;
   store_elements(frame->run->arena, to, from, &op->loc);
   trace_wait(frame->core, "sync_copy", observe_copy(frame, op, view_bytes(from)));
   return true;

@@ -150,9 +150,7 @@ void move_elements(const Arena *arena, const View *to, const View *from) {
 }
 
 void store_elements(const Arena *arena, const View *to, const View *from, const Loc *loc) {
-  View *apart = to->memory == from->memory ? clone_view(arena, from) : NULL;
-  move_elements(arena, to, apart ? apart : from);
-  release_view(apart);
+  move_elements(arena, to, from);
   if (all_defined(to)) return;
   to->memory->undefined_store = loc;
   for (RowWalk row = first_row(&to->shape); row.valid; next_row(&row))

@@ -82,7 +82,7 @@ bool all_defined(const View *view);
 void forget_states(const View *array);
 // Copies elements and their states between views of one shape that do not overlap.
 void move_elements(const Arena *arena, const View *to, const View *from);
-// As move_elements, but `to` counts as written all over, and the two may overlap.
+// As move_elements, but `to` counts as written all over.
 void store_elements(const Arena *arena, const View *to, const View *from, const Loc *loc);
 // A dense copy that nothing else sees.
 View *clone_view(const Arena *arena, const View *view);

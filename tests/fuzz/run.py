@@ -57,7 +57,9 @@ def fuzz(reader, options):
         command += [f"-max_len={LONGEST.get(reader, 4000)}", "-timeout=60", "-rss_limit_mb=4096"]
         command += [f"-seed={options.seed}", f"-max_total_time={options.seconds}"]
         command += [f"-artifact_prefix={build}/{reader}-", "-len_control=0"]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", cwd=scratch)
+        done = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", cwd=scratch
+        )
     said = done.stderr[-6000:] if done.returncode else done.stderr.splitlines()[-1]
     print(f"{reader}: {said}", flush=True)
     return done.returncode == 0

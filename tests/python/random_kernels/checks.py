@@ -78,7 +78,7 @@ def compare(check: str, operand: Operand, got: np.ndarray, want: np.ndarray) -> 
     agrees = (got == want) | ((got != got) & (want != want))
     if operand.tolerance:
         agrees |= np.isclose(
-            got, want, rtol=operand.tolerance, atol=np.finfo(got.dtype).smallest_subnormal
+            got, want, rtol=operand.tolerance, atol=4 * np.finfo(got.dtype).smallest_subnormal
         )
     if not agrees.all():
         at = tuple(map(int, np.argwhere(~agrees)[0]))

@@ -227,7 +227,9 @@ class Expressions:
         names = ["any", "all"] if elem == "bool" else ["sum", "sum", "prod", "max", "min"]
         name = self.rng.choice(names + ["argmax", "argmin"] * (elem == "i32") * 2)
         x = self.make(
-            self.header.any_of(INTEGERS + FLOATS) if name.startswith("arg") else elem, source, depth
+            self.header.any_of(INTEGERS + FLOATS * 3) if name.startswith("arg") else elem,
+            source,
+            depth,
         )
         count = math.prod(source) // math.prod(shape) if name == "sum" else 1
         if name == "sum":

@@ -52,10 +52,10 @@ class Body:
         self.exprs.values.append(target)
 
     @contextmanager
-    def scope(self, opening: str, counter: str | None = None) -> Iterator[None]:
+    def scope(self, opening: str, counter: str | None = None, first: str = "") -> Iterator[None]:
         lists = [self.targets, self.exprs.values, self.exprs.indices]
         lengths = [len(names) for names in lists]
-        self.emit(f"{opening} {{".lstrip())
+        self.emit(f"{opening} {{ {first}".strip())
         self.nesting += 1
         self.exprs.indices += [counter] * 2 if counter else []
         yield
@@ -69,13 +69,14 @@ class Body:
         self.emit(f"let {name} = {value.text};")
         self.exprs.values.append(replace(value, text=name))
 
-    def variable(self) -> None:
-        target = self.new_target("v")
-        if self.rng.random() < 0.2:
-            target = replace(target, shape=())
+    def variable(self, target: Expr | None = None) -> Expr:
+        if not target:
+            target = self.new_target("v")
+            target = replace(target, shape=self.rng.choice([target.shape, target.shape, ()]))
         dims = f"[{listed(target.shape)}]" if target.shape else ""
         self.emit(f"var {target.text}: {target.elem}{dims} = {self.value_for(target)};")
         self.declare(target)
+        return target
 
     def memory(self) -> None:
         target = self.new_target("s")
@@ -156,6 +157,17 @@ class Body:
         )
         self.exprs.values.append(replace(memory, text=name))
 
+    def exchange(self) -> None:
+        """A loop in which two variables take each other's values."""
+        a = self.variable()
+        b = self.variable(replace(a, text=self.header.fresh("v")))
+        with self.any_loop():
+            self.emit(f"{{ let old = {a.text}; {a.text} = {b.text}; {b.text} = old; }}")
+            self.statements(self.rng.randint(0, 1))
+
+    def assertion(self) -> None:
+        self.emit(f'assert({self.exprs.index(3)} < 3, "holds");')
+
     def index_from_data(self) -> None:
         name = self.header.fresh("a")
         self.emit(f"let {name} = int({self.exprs.make('i32', (), 1).text});")
@@ -224,11 +236,12 @@ class Body:
         if self.nesting == 0 and name.startswith("acc"):
             self.show(total)
 
-    def kinds(self) -> list[Callable[[], None]]:
+    def kinds(self) -> list[Callable[[], object]]:
         """The statements that may come next, the likelier ones more often."""
         kinds = [self.binding, self.variable, self.memory, self.view, self.accumulation] * 2
         kinds += [self.shuffle] * 4 + [self.assignment] * (4 + 6 * self.nesting)
         kinds += [self.partly_defined, self.index_from_data, self.rows_of_a_whole_operand]
+        kinds += [self.assertion] + [self.exchange] * 2 * (self.nesting < 2)
         kinds += [self.branch, self.branch, self.loop, self.loop, self.function] * (
             self.nesting < 2
         )
@@ -256,18 +269,18 @@ class Body:
             return self.scope(f"unroll for {counter} in 0..2")
         return self.scope(self.rng.choice(forms), counter)
 
+    def any_loop(self):
+        if self.rng.random() < 0.6:
+            return self.counted_loop()
+        counter = self.header.fresh("n")
+        self.emit(f"var {counter} = {self.exprs.index(4)};")
+        return self.scope(f"while {counter} > 0", counter, f"{counter} -= 1;")
+
     def loop(self) -> None:
         if not self.targets:
             self.variable()
-        if self.rng.random() < 0.8:
-            with self.counted_loop():
-                self.statements(self.rng.randint(1, 3))
-            return
-        counter = self.header.fresh("n")
-        self.emit(f"var {counter} = {self.exprs.index(4)};")
-        with self.scope(f"while {counter} > 0", counter):
-            self.emit(f"{counter} -= 1;")
-            self.statements(self.rng.randint(1, 2))
+        with self.any_loop():
+            self.statements(self.rng.randint(1, 3))
 
     def show(self, value: Expr, tolerance: float = 0.0) -> None:
         """Stores it in a new output: whole, row by row, in two parts, or as the chain ends."""
@@ -304,8 +317,9 @@ class Body:
 
     def transcendental(self) -> None:
         elem = self.header.any_of([*FLOATS, "f32", "f32"])
-        x = self.exprs.tamed(self.exprs.make(elem, self.exprs.shape(), self.depth()), 61)
+        x = self.exprs.make(elem, self.exprs.shape(), self.depth())
         if elem == "f32" and self.rng.random() < 0.4:
+            x = self.exprs.tamed(x, 61)
             axis, e = self.rng.randrange(len(x.shape)), self.header.fresh("e")
             self.emit(
                 f"let {e}_in = {x.text} / 8; let {e} = exp({e}_in - max({e}_in, axis = {axis}));"

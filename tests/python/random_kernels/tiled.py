@@ -20,7 +20,7 @@ class TiledHeader(Header):
     def add_axes(self) -> None:
         self.row = self.rng.choice(ROWS)
         self.tilings: dict[str, Extent] = {}
-        self.is_huge = self.rng.random() < 0.02 and self.row >= 200
+        self.is_huge = self.rng.random() < 0.04 and self.row >= 200
         names = "i" if self.is_huge else self.rng.choice(["i", "ij", "ik", "ijk", "ijk"])
         for name, block in zip(names, self.rng.sample(BLOCKS, 3), strict=False):
             most = self.rng.choice([1, 3, 3, 5])
@@ -72,6 +72,6 @@ class TiledExpressions(Expressions):
 
 
 class TiledBody(Body):
-    def kinds(self) -> list[Callable[[], None]]:
+    def kinds(self) -> list[Callable[[], object]]:
         usual = [self.accumulation] * 3 + [self.binding] * 3
         return super().kinds() + (usual + [self.transcendental] * (self.nesting == 0)) * 6

@@ -8,7 +8,7 @@ from .statements import Body
 
 
 class BodyWithTransfers(Body):
-    def kinds(self) -> list[Callable[[], None]]:
+    def kinds(self) -> list[Callable[[], object]]:
         kinds = [self.copy_in, self.copy_within, self.scalar_memory]
         kinds += [self.pipeline] * 2 * (self.nesting < 2)
         return super().kinds() + kinds + [self.copy_out] * (self.nesting == 0)
@@ -45,13 +45,13 @@ class BodyWithTransfers(Body):
         self.copy(self.far_input(target).text, target.text)
 
     def copy_within(self) -> None:
-        """The two sides of a `sync_copy` may overlap."""
-        views = self.views()
-        whole = self.rng.choice(views) if views else None
-        target = whole and self.some_part(whole)
-        source = target and target.shape and self.exprs.part(whole, target.shape)
-        if source:
-            self.emit(f"sync_copy({source.text}, {target.text});")
+        """From one half of a view to the other, or from its even positions to its odd ones."""
+        whole = self.rng.choice(self.views()) if self.views() else None
+        axis = self.rng.randrange(len(whole.shape)) if whole else 0
+        if whole and (half := whole.shape[axis] // 2):
+            cuts = [(f":{half}", f"{half} +: {half}"), (f"0:{2 * half}:2", f"1:{2 * half}:2")]
+            sides = self.rng.sample(self.rng.choice(cuts), 2)
+            self.copy(*(f"{whole.text}[{':, ' * axis}{side}]" for side in sides))
 
     def copy_out(self) -> None:
         """Each step writes its own part of an output that all chains share."""
