@@ -26,7 +26,7 @@ def keep_freed_memory() -> None:
 
 
 def use_huge_pages() -> None:
-    """NumPy asks for them and the peers do not. Advice on the heap itself treats all sides alike."""
+    """NumPy asks for them and the peers do not. Advice on the whole heap treats all alike."""
     libc, size = ctypes.CDLL(None), ctypes.c_size_t(_HEAP_BYTES)
     libc.valloc.restype = ctypes.c_void_p
     heap = ctypes.c_void_p(libc.valloc(size))
