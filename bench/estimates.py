@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -19,14 +20,11 @@ def measure_rates(file: Path) -> Path:
     return file
 
 
-def _best_time(launch: Launch, rounds: int) -> float:
-    return race(Contest(launch, {}), rounds)[0]
-
-
-def _call_seconds(rounds: int) -> float:
-    """What a call from Python takes, which is no part of an estimate."""
-    add = peak.compile(ROOT / "bench/kernels/simple.pk").add
-    return _best_time(Launch(add, normal(1), normal(1)), rounds)
+def _best_times(launches: list[Launch], rounds: int) -> list[float]:
+    """Less what a call from Python takes, which is no part of an estimate."""
+    idle = Launch(peak.compile(ROOT / "bench/kernels/simple.pk").add, normal(1), normal(1))
+    call, times = race(Contest(idle, {str(n): each for n, each in enumerate(launches)}), rounds)
+    return [seconds - call for seconds in times.values()]
 
 
 def _row(name: str, seconds: float, estimate: float | None) -> str:
@@ -38,12 +36,15 @@ def _row(name: str, seconds: float, estimate: float | None) -> str:
 
 
 def main(cases: Iterable[tuple[str, Case]], only: str, rounds: int) -> None:
+    sides = {
+        f"{suite}: {case.name}": case.prepare().ours
+        for suite, case in cases
+        if re.search(only, case.name)
+    }
+    launches = {name: side for name, side in sides.items() if isinstance(side, Launch)}
+    times = _best_times(list(launches.values()), rounds)
     print("\n| kernel | measured, ms | estimate, ms | ratio |\n|---|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         rates = measure_rates(Path(folder, "host.json"))
-        call = _call_seconds(rounds)
-        for suite, case in cases:
-            launch = case.prepare().ours if re.search(only, case.name) else None
-            if isinstance(launch, Launch):
-                seconds = _best_time(launch, rounds) - call
-                print(_row(f"{suite}: {case.name}", seconds, launch.estimate(rates)), flush=True)
+        for (name, launch), seconds in zip(launches.items(), times, strict=True):
+            print(_row(name, seconds, launch.estimate(rates)), flush=True)

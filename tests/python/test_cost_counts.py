@@ -9,16 +9,8 @@ import random
 
 import numpy as np
 import pytest
+from random_kernels.checks import COUNTS
 
-FIGURES = [
-    "steps",
-    "flops",
-    "dot_flops",
-    "vector_flops",
-    "reduce_flops",
-    "transcendentals",
-    "bytes_accessed",
-]
 FIRST_SEED = int(os.environ.get("PEAK_COST_SEED", "0"))
 KERNELS = int(os.environ.get("PEAK_COST_KERNELS", "40"))
 TABLE_LENGTH = 7
@@ -146,12 +138,12 @@ def test_derived_counts_are_those_of_a_run(seed, case_of, tmp_path):
 
     derived = case.cost(entry="top", table=table)
     assert derived["exact"], text
-    assert {name: derived[name] for name in FIGURES} == {name: counted[name] for name in FIGURES}, (
+    assert {name: derived[name] for name in COUNTS} == {name: counted[name] for name in COUNTS}, (
         text
     )
     assert derived["lines"] == counted["lines"], text
 
     blind = case.cost(entry="top")
-    for name in FIGURES:
+    for name in COUNTS:
         assert blind[name] is None or blind[name] >= counted[name], (name, text)
         assert not blind["exact"] or blind[name] == counted[name], (name, text)

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-SOURCE = """// </table><img src=x onerror="document.title='broken in'"> &amp; a_remark_that_stays_text
+SOURCE = """// </table><img src=x onerror="document.title='in'"> &amp; a_remark_that_stays_text
 kernel a_kernel_with_a_name_that_is_much_too_long_for_a_narrow_screen_to_hold {
   size M;
   grid i < cdiv(M, 128);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backend/host/tiles/plan/demand.h"
-#include "backend/host/tiles/plan/fusion.h"
+#include "backend/host/tiles/plan/strips.h"
 #include "backend/target/models.h"
 #include "ir/eval/bindings.h"
 
@@ -14,6 +14,7 @@ typedef struct Model {
   Reuse reuse;
   Fusion fusion;
   Demand demand;
+  Map strips;
   Bindings *bindings;
 } Model;
 

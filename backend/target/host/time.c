@@ -6,8 +6,12 @@
 
 #include <math.h>
 
-// Written lines push others out of the cache sooner than clean ones. This is fitted, on Zen.
+enum { STRIP_BYTES = 8192 };
+
+// These two are fitted to the benchmarks on one CPU. Written lines push others out of the cache
+// sooner than clean ones.
 #define WRITTEN_FOOTPRINT 1.5
+#define MISSED_OVERLAP 0.8
 
 double host_memory_rate(const Target *cpu, double threads) {
   return fmin(cpu->memory_bytes_per_second, threads * cpu->core_memory_bytes_per_second);
@@ -25,22 +29,32 @@ static double missed_share(const Target *cpu, double footprint, double threads) 
   return fmax(1 - pow(cache / fmax(footprint, 1), 2), 0);
 }
 
-// The cache holds a part of what an entry touches from one call to the next.
-static double memory_seconds(const Target *cpu, Traffic traffic, double runs, const Cost *entry,
+// What stays in the cache from one call to the next depends on all that the entry touches.
+static double missed_traffic(const Target *cpu, Traffic traffic, double runs, const Cost *entry,
                              double threads) {
-  double first = traffic.read + traffic.written,
-         own = (traffic.read + WRITTEN_FOOTPRINT * traffic.written) / fmax(runs, 1);
-  double whole = entry->calls.count == 0 ? own
-                                         : fmin((double)entry->memory->operand_bytes,
-                                                known_figure(entry, FIGURE_BYTES_ACCESSED));
-  double missed = traffic.lasting * missed_share(cpu, fmax(whole, own), threads) +
-                  (1 - traffic.lasting) * missed_share(cpu, own, threads);
-  double from_memory = (traffic.read + traffic.written) / host_memory_rate(cpu, threads) +
-                       traffic.rows * cpu->row_seconds / threads;
-  double cached = ((1 - missed) * first + traffic.again) / (threads * cpu->cache_bytes_per_second);
-  // Reads and writes mostly travel apart. A write that is not streamed first reads its line.
-  double to_memory = (traffic.streamed + missed * traffic.written) / streaming_rate(cpu, threads);
-  return hypot(missed * from_memory + cached, to_memory);
+  double own = (traffic.read + WRITTEN_FOOTPRINT * traffic.written) / fmax(runs, 1);
+  double whole =
+      fmin((double)entry->memory->operand_bytes, known_figure(entry, FIGURE_BYTES_ACCESSED));
+  return traffic.lasting * missed_share(cpu, entry->calls.count ? fmax(whole, own) : own, threads) +
+         (1 - traffic.lasting) * missed_share(cpu, own, threads);
+}
+
+static double memory_seconds(const Target *cpu, Traffic traffic, double missed, double threads) {
+  // A write that is not streamed first reads its line.
+  double first = traffic.read + traffic.written;
+  double reading =
+      missed * first / host_memory_rate(cpu, threads) +
+      ((1 - missed) * first + traffic.again) / (threads * cpu->cache_bytes_per_second) +
+      traffic.rows * cpu->row_seconds / threads;
+  // Reads and writes mostly travel apart.
+  return hypot(reading,
+               (traffic.streamed + missed * traffic.written) / streaming_rate(cpu, threads));
+}
+
+// Between a full overlap and none. Prefetching hides more of the cache's delay than of memory's.
+static double overlapped(double compute, double memory, double missed) {
+  double power = 2 - MISSED_OVERLAP * missed;
+  return pow(pow(compute, power) + pow(memory, power), 1 / power);
 }
 
 // Its hints are all that is known of it.
@@ -62,6 +76,7 @@ static Time one_core_work(const Target *cpu, const Cost *cost, Traffic *traffic)
   Model m = {
       .cpu = cpu, .cost = cost, .reuse = plan_reuse(&scratch, cost->f), .bindings = &bindings};
   m.fusion = plan_fusion(&scratch, cost->f, m.reuse.kept);
+  m.strips = plan_strips(&scratch, cost->f, &m.fusion, m.reuse.kept, STRIP_BYTES);
   m.demand = plan_demand(&scratch, cost->f, &m.reuse);
   Time time = kernel_work(&m);
   *traffic = kernel_traffic(&m, &scratch);
@@ -86,13 +101,13 @@ Time host_time(const Target *cpu, const Cost *cost, const Cost *entry, int threa
   time.matrix_seconds *= share;
   time.vector_seconds *= share;
   time.parts[BOUND_COMPUTE] = time.matrix_seconds + time.vector_seconds;
-  time.parts[BOUND_MEMORY] = mesh * memory_seconds(cpu, traffic, runs, entry, mesh / share);
+  double missed = missed_traffic(cpu, traffic, runs, entry, mesh / share);
+  time.parts[BOUND_MEMORY] = mesh * memory_seconds(cpu, traffic, missed, mesh / share);
   time.parts[BOUND_NETWORK] = share * load->seconds[RESOURCE_NETWORK];
   time.parts[BOUND_OVERHEAD] =
       share * load->steps * cpu->step_seconds + load->delay_seconds +
       runs * (share < 1 || mesh > 1 ? cpu->launch_seconds : cpu->step_seconds);
-  // Between a full overlap and none.
-  time.seconds = hypot(time.parts[BOUND_COMPUTE], time.parts[BOUND_MEMORY]) +
+  time.seconds = overlapped(time.parts[BOUND_COMPUTE], time.parts[BOUND_MEMORY], missed) +
                  time.parts[BOUND_NETWORK] + time.parts[BOUND_OVERHEAD];
   return time;
 }

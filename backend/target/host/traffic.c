@@ -2,13 +2,12 @@
 // body loads, stores or copies moves at all.
 #include "backend/target/host/model.h"
 
+#include "backend/host/tiles/loops/write.h"
 #include "ir/analysis/cost/lifetimes.h"
 #include "ir/calls.h"
 #include "ir/query.h"
 
 #include <math.h>
-
-enum { MIN_STREAMED_ROW = 512 };
 
 typedef struct Touched {
   double read, written, rows;

@@ -2,10 +2,17 @@
 // width, and wider ones take more registers.
 #include "backend/target/host/model.h"
 
+#include "backend/host/tiles/dot/product.h"
+
 #include <math.h>
 
-// A product with no more rows than this is a plain reduction, with nothing packed.
-enum { THIN_ROWS = 3, THIN_COLUMNS = 2 };
+// A tile of this size does not stay in the first-level cache beside what it is made from.
+enum { NEAR_BYTES = 16384 };
+
+typedef struct Pricing {
+  Time time;
+  const Run *run; // the latest passes that go together, a strip at a time
+} Pricing;
 
 static double f32_widths(Elem elem) { return fmax((double)elem_bytes(elem) / sizeof(float), 1); }
 
@@ -142,7 +149,8 @@ static void add_dot(const Model *m, const Op *dot, double runs, Time *time) {
   runs *= depth_share(m, op_arg(dot, 0));
   double flops = runs * needed_share(m, result) * dot_flops(dot);
   time->flops += flops;
-  if (rows <= THIN_ROWS || columns <= THIN_COLUMNS) {
+  // These are plain reductions, with nothing packed.
+  if (rows <= THIN_ROWS || columns <= 2) {
     time->matrix_seconds +=
         flops / 2 * f32_widths(right->type->elem) / cpu->reduced_elements_per_second;
     return;
@@ -155,8 +163,26 @@ static void add_dot(const Model *m, const Op *dot, double runs, Time *time) {
       flops / filled / dot_rate(cpu, right->type->elem) + packed / cpu->packed_elements_per_second;
 }
 
-static void add_op(const Model *m, const Op *op, double runs, void *context) {
-  Time *time = context;
+static bool is_pass_of(const Run *run, const Op *op) {
+  for (int i = 0; run && i < run->passes.count; i++)
+    if (run->passes.items[i] == op) return true;
+  return false;
+}
+
+// A tile that is not computed inside its reader's loops is written, and read back.
+static double buffer_seconds(const Model *m, const Run *run, const Op *op) {
+  const Value *tile = op_result(op);
+  if (!is_tile(tile) || m->fusion.values[tile->id].deferred) return 0;
+  double elements = f32_equivalents(tile->type), bytes = elements * sizeof(float);
+  bool is_near = bytes <= NEAR_BYTES || is_pass_of(run, op);
+  return 2 * (elements / m->cpu->moved_elements_per_second +
+              (is_near ? 0 : bytes / m->cpu->cache_bytes_per_second));
+}
+
+static void price_op(const Model *m, const Op *op, double runs, void *context) {
+  Pricing *pricing = context;
+  Time *time = &pricing->time;
+  if (map_get_pointer(&m->strips, op)) pricing->run = map_get_pointer(&m->strips, op);
   const OpInfo *info = op_info(op->code);
   if (op->code == OP_DOT) add_dot(m, op, runs, time);
   if (!is_priced(op)) time->vector_seconds += runs / m->cpu->scalar_ops_per_second;
@@ -169,14 +195,11 @@ static void add_op(const Model *m, const Op *op, double runs, void *context) {
   time->vector_seconds += runs * vector_seconds(m->cpu, op);
   if (info->cost == COST_VECTOR || info->cost == COST_REDUCE)
     time->flops += runs * (double)tile_elements(tile->type);
-  // A tile that is not computed inside its reader's loops is written, and read back.
-  if (op->results.count && is_tile(op_result(op)) && !m->fusion.values[op_result(op)->id].deferred)
-    time->vector_seconds +=
-        runs * 2 * f32_equivalents(op_result(op)->type) / m->cpu->moved_elements_per_second;
+  if (op->results.count) time->vector_seconds += runs * buffer_seconds(m, pricing->run, op);
 }
 
 Time kernel_work(const Model *m) {
-  Time time = {0};
-  visit_runs(m, add_op, &time);
-  return time;
+  Pricing pricing = {0};
+  visit_runs(m, price_op, &pricing);
+  return pricing.time;
 }

@@ -9,7 +9,7 @@
 #include "backend/host/tiles/memory.h"
 #include "ir/query.h"
 
-enum { MAX_UNROLL = 4, UNROLLED_WORK = 100, MAX_TRANSPOSED_WORK = 6, MIN_STREAMED_ROW = 256 };
+enum { MAX_UNROLL = 4, UNROLLED_WORK = 100, MAX_TRANSPOSED_WORK = 6 };
 
 int unroll_for(const Pass *pass) {
   int unroll = MAX_UNROLL / pass->registers;

@@ -3,6 +3,8 @@
 
 #include "backend/host/tiles/loops/sweep.h"
 
+enum { MIN_STREAMED_ROW = 256 }; // bytes
+
 // The formula is used up. It may read the target: all of it is read before any is changed.
 void write_formula(Formula f, const Region *target);
 // To memory that lasts through the current operation.
