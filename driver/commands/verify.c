@@ -1,10 +1,10 @@
 // `pkc verify`: model-checks copies and semaphores, and tests rules and alternatives by value.
 #include "backend/verify/verify.h"
-#include "ir/support/json.h"
 #include "driver/cli/progress.h"
 #include "driver/commands/commands.h"
 #include "driver/tuning/equivalence.h"
 #include "ir/analysis/cost/units.h"
+#include "ir/support/json.h"
 
 // The model is made of the entry as it reads when `verifying` is true.
 static bool check_model(Session *s, const Entry *entry, Verdict *verdict) {

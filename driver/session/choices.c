@@ -1,7 +1,7 @@
 #include "driver/session/choices.h"
 
-#include "ir/support/json.h"
 #include "ir/support/files.h"
+#include "ir/support/json.h"
 #include "ir/support/spelling.h"
 
 #include <string.h>
