@@ -145,16 +145,24 @@ static bool same_lengths(Tracer *t, const Op *op) {
   return true;
 }
 
+static bool run_sync_copy(Tracer *t, const Op *op) {
+  const View *from = traced(t, op_arg(op, 0)).view, *to = traced(t, op_arg(op, 1)).view;
+  if (from->root == to->root && boxes_meet(from->spans, to->spans, from->root->type->rank)) {
+    add_help(add_fault_event(t, CODE_RACE, op->loc, "this copy writes elements that it also reads"),
+             "copy through a scratch buffer");
+    return false;
+  }
+  touch_arg(t, op, 0, false);
+  touch_arg(t, op, 1, true);
+  return true;
+}
+
 static bool run_copy(Tracer *t, const Op *op) {
   int target = target_of(t, op);
   if (target < 0 || !same_lengths(t, op)) return false;
-  if (op->code == OP_COPY) {
-    touch_arg(t, op, 0, false);
-    touch_arg(t, op, 1, true);
-    return true;
-  }
   int64_t bytes = view_bytes(t, op_arg(op, 0));
   if (!bytes) return true;
+  if (op->code == OP_COPY) return run_sync_copy(t, op);
   bool remote = op->code == OP_REMOTE_START;
   Semaphore *sent = semaphore_arg(t, op, 2, t->position);
   Semaphore *received = remote ? semaphore_arg(t, op, 3, target) : sent;

@@ -146,6 +146,7 @@ void count_event(Model *model, Event *event);
 // Finds the flights that matter, and what they threaten. False after reporting a race between
 // chains, or that there is too much to compare.
 bool find_threats(Model *model);
+bool boxes_meet(const Span *x, const Span *y, int rank);
 bool region_within(const Region *inner, const Region *outer);
 
 // As `slots[1, 0:8]`, and with a mesh, whose it is unless it is the viewer's.

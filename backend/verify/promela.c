@@ -176,7 +176,7 @@ static void write_close(Writer *w, const Event *event) {
     VEC_EACH (flight, (*region)->flights) assert_over(w, event, *flight);
 }
 
-static void write_path(Writer *w, const Event *event);
+static void write_path(Writer *w, const Event *first);
 
 // Polling while something is still to land is no sign of being stuck.
 static void write_poll(Writer *w, const Event *event) {

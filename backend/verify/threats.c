@@ -19,9 +19,9 @@ static bool spans_meet(Span x, Span y) {
   return false;
 }
 
-static bool regions_meet(const Region *x, const Region *y) {
-  for (int axis = 0; axis < x->memory->root->type->rank; axis++)
-    if (!spans_meet(x->spans[axis], y->spans[axis])) return false;
+bool boxes_meet(const Span *x, const Span *y, int rank) {
+  for (int axis = 0; axis < rank; axis++)
+    if (!spans_meet(x[axis], y[axis])) return false;
   return true;
 }
 
@@ -108,7 +108,7 @@ static bool compare_regions(Model *model, Memory *memory, int64_t *comparisons) 
         report_cut_short(model, "it touches too many parts of one buffer");
         return false;
       }
-      if (!regions_meet(x, y)) continue;
+      if (!boxes_meet(x->spans, y->spans, memory->root->type->rank)) continue;
       if (chains_race(model, x, y) || chains_race(model, y, x)) return false;
       add_threats(model, x, y);
       if (x != y) add_threats(model, y, x);

@@ -98,7 +98,7 @@ Memory *memory_behind(Tracer *t, const Value *root, int owner);
 
 // events.c
 
-Event *add_event(Tracer *t, Event event);
+Event *add_event(Tracer *t, Event contents);
 // Ends the run at a fault, which is reported if the search gets there.
 Diagnostic *add_fault_event(Tracer *t, Code code, Loc loc, const char *format, ...) PRINTF_LIKE(4);
 bool fault_of_data(Tracer *t, const Op *op, const char *what, const Value *data);

@@ -1,7 +1,7 @@
 """Holds the proofs against the interpreter on random kernels with affine maps and conditions.
 
 Each kernel has a twin whose grid lengths add a zero from a table. That hides it from the proofs,
-so the interpreter gets to say whether the fault is real. PEAK_PROOF_KERNELS sets how many are tried.
+so the interpreter gets to say whether the fault is real. PEAK_PROOF_KERNELS sets their number.
 """
 
 import os

@@ -7,7 +7,7 @@
 #include "ir/analysis/safety/undefined.h"
 
 enum {
-  MAX_ROUNDS = 4,
+  MAX_ROUNDS = 8,
   EXACT_PASSES =
       4, // after these, a store that still changes counts as defining all that it touches
   MAX_PASSES = 10,
