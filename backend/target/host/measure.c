@@ -8,8 +8,10 @@
 #include <stddef.h>
 
 #define SECONDS_PER_PROBE 0.015
+#define AGREEMENT 1.1
 
-enum { ROUNDS = 6, FITTING_PASSES = 4, BISECTIONS = 10, MEBIBYTE = 1 << 20 };
+enum { LEAST_ROUNDS = 5, MOST_ROUNDS = 12, AGREEING_ROUNDS = 3 };
+enum { FITTING_PASSES = 4, BISECTIONS = 10, MEBIBYTE = 1 << 20 };
 // The probes of arithmetic keep TILE elements near the core, and work on them TRIPS times.
 enum { TILE = 2048, TRIPS = 1000, LONG_ROW = 512, SHORT_ROW = 32 };
 
@@ -21,6 +23,7 @@ typedef struct Probe {
   bool is_serial;
   const Function *f;
   double seconds;
+  int agreeing; // rounds that came near that best time
 } Probe;
 
 typedef VEC(Probe) ProbeList;
@@ -167,16 +170,25 @@ static void fit(const Compiler *c, Target *host, const Probe *probe, double typi
   *constant_of(host, probe) = rounded(sqrt(low * high));
 }
 
+// Rounds keep a busy moment of the machine from spoiling any one rate. A probe is done once
+// several of them agree on its best time.
+static bool time_probes(ProbeList *probes, int cores, KernelTimer timer, void *context) {
+  for (int round = 0; round < MOST_ROUNDS; round++)
+    VEC_EACH (probe, *probes) {
+      if (round >= LEAST_ROUNDS && probe->agreeing >= AGREEING_ROUNDS) continue;
+      double seconds =
+          timer(context, probe->source, probe->is_serial ? 1 : cores, SECONDS_PER_PROBE, &probe->f);
+      if (seconds < 0) return false;
+      if (round == 0 || AGREEMENT * seconds < probe->seconds) probe->agreeing = 0;
+      if (round == 0 || seconds < probe->seconds) probe->seconds = seconds;
+      probe->agreeing += seconds <= AGREEMENT * probe->seconds;
+    }
+  return true;
+}
+
 bool measure_host(Compiler *c, Target *host, KernelTimer timer, void *context) {
   ProbeList probes = list_probes(c->arena, host);
-  // Rounds keep a busy moment of the machine from spoiling any one rate.
-  for (int pass = 0; pass < ROUNDS; pass++)
-    VEC_EACH (probe, probes) {
-      int threads = probe->is_serial ? 1 : (int)host->cores;
-      double seconds = timer(context, probe->source, threads, SECONDS_PER_PROBE, &probe->f);
-      if (seconds < 0) return false;
-      if (pass == 0 || seconds < probe->seconds) probe->seconds = seconds;
-    }
+  if (!time_probes(&probes, (int)host->cores, timer, context)) return false;
   Target typical = *host;
   for (int pass = 0; pass < FITTING_PASSES; pass++)
     VEC_EACH (probe, probes) fit(c, host, probe, *constant_of(&typical, probe));
