@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,8 @@ READERS = ("source", "ir", "npy", "choices", "target", "description")
 LONGEST = {"source": 8000, "ir": 20000, "description": 60000}  # inputs, in bytes
 
 
-def write_samples(reader, pkc, folder):
-    def try_pkc(*words):
+def write_samples(reader: str, pkc: Path, folder: Path) -> None:
+    def try_pkc(*words: str | Path) -> bytes:
         return subprocess.run([pkc, *words], capture_output=True, cwd=folder).stdout
 
     if reader == "source":
@@ -32,7 +33,7 @@ def write_samples(reader, pkc, folder):
     elif reader == "npy":
         for number, dtype in enumerate(["<f4", ">f8", "i2", "?", "V2", "u1", "f2"]):
             with open(folder / str(number), "wb") as file:
-                array = np.zeros((2, 3, 2)[number % 3 :], dtype, order="CF"[number % 2])
+                array = np.zeros((2, 3, 2)[number % 3 :], dtype, order="F" if number % 2 else "C")
                 np.lib.format.write_array(file, array, version=(1 + number % 3, 0))
     elif reader == "choices":
         need = {"symbol": "f", "arguments": [512, 1], "bytes": 4096}
@@ -46,17 +47,27 @@ def write_samples(reader, pkc, folder):
     assert any(folder.iterdir()), f"no samples for {reader}"
 
 
-def fuzz(reader, options):
+def write_dictionary(samples: Path, path: Path) -> None:
+    """The samples' commonest words, and numbers at the edges of their types."""
+    texts = (sample.read_text(errors="replace") for sample in sorted(samples.iterdir()))
+    counts = Counter(word for text in texts for word in set(re.findall(r"[a-z_]\w+", text, re.A)))
+    words = [word[:40] for word, _ in counts.most_common(400)]
+    words += [str(2**bits - less) for bits in (0, 7, 28, 31, 32, 62, 63, 64) for less in (0, 1)]
+    path.write_text("".join(f'"{word}"\n' for word in words))
+
+
+def fuzz(reader: str, options: argparse.Namespace) -> bool:
     build = options.build.resolve()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = options.corpus.resolve() / reader if options.corpus else Path(scratch)
+        folder = options.corpus.resolve() / reader if options.corpus else Path(scratch, reader)
         folder.mkdir(parents=True, exist_ok=True)
         if not any(folder.iterdir()):
             write_samples(reader, options.pkc.resolve(), folder)
+        write_dictionary(folder, Path(scratch, "words"))
         command = [build / f"tests/fuzz/fuzz_{reader}", folder, *HERE.glob(f"findings/{reader}")]
         command += [f"-max_len={LONGEST.get(reader, 4000)}", "-timeout=60", "-rss_limit_mb=4096"]
         command += [f"-seed={options.seed}", f"-max_total_time={options.seconds}"]
-        command += [f"-artifact_prefix={build}/{reader}-", "-len_control=0"]
+        command += [f"-artifact_prefix={build}/{reader}-", "-len_control=0", "-dict=words"]
         done = subprocess.run(
             command, capture_output=True, text=True, errors="replace", cwd=scratch
         )
@@ -65,7 +76,7 @@ def fuzz(reader, options):
     return done.returncode == 0
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("readers", nargs="*", default=READERS, help=", ".join(READERS))
     parser.add_argument("--seconds", type=int, default=600, help="for each reader")

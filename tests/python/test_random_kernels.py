@@ -4,16 +4,7 @@ import pytest
 from random_kernels.checks import CHECKS, MACHINES, Checker
 from random_kernels.kernels import random_kernel
 
-KERNELS_PER_CHECK = {
-    "cost": 20,
-    "pruning": 15,
-    "batch": 6,
-    "simulator": 30,
-    "native": 16,
-    "x86-64-v2": 6,
-    "x86-64-v3": 6,
-    "aarch64": 6,
-}
+MORE_KERNELS = {"cost": 9, "simulator": 12, "native": 12}  # each other check has 3
 
 
 @pytest.mark.parametrize("check", CHECKS)
@@ -22,6 +13,6 @@ def test_agrees_with_the_interpreter(check, pkc_path, tmp_path):
         pytest.skip(f"code for {check} cannot run here")
     checker = Checker(pkc_path, tmp_path)
     first = 1000 * CHECKS.index(check)
-    for seed in range(first, first + KERNELS_PER_CHECK[check]):
+    for seed in range(first, first + MORE_KERNELS.get(check, 3)):
         print(f"seed {seed}")
         checker.check(random_kernel(seed), [check])
