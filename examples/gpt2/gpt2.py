@@ -35,6 +35,11 @@ def stack_weights(tensors: Mapping[str, Any], layers: int) -> list[Floats]:
     return [np.ascontiguousarray(weight, np.float32) for weight in weights]
 
 
+def block_rows(tokens: int) -> int:
+    """A TPU computes all the rows of a block, and needs at least 8."""
+    return 8 if tokens <= 8 else 128
+
+
 class GPT2:
     """The model with its key-value cache, which holds the `past` tokens that it was last fed."""
 
@@ -59,7 +64,7 @@ class GPT2:
     def feed(self, tokens: Sequence[int], last: int = 1) -> Floats:
         """Appends the tokens, and gives the logits that follow each of the `last` ones."""
         arrays = np.array(tokens, np.int32), *self.weights, *self.cache
-        rows = 1 if len(tokens) == 1 else 128
+        rows = block_rows(len(tokens))
         logits: Floats = self.program(*arrays, PAST=self.past, R=last, ROWS=rows)[-1]
         self.past += len(tokens)
         return logits
@@ -73,7 +78,7 @@ class GPT2:
 
     def cost_report(self, tokens: int, target: str) -> str:
         arrays = np.zeros(tokens, np.int32), *self.weights, *self.cache
-        return self.program.cost_text(*arrays, target=target, PAST=0, R=1)
+        return self.program.cost_text(*arrays, target=target, PAST=0, R=1, ROWS=block_rows(tokens))
 
 
 def find_model(name: str) -> Path:
