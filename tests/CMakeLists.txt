@@ -8,7 +8,7 @@ find_program(PEAK_TEST_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/.venv/bin REQU
 # the status 1 that a test may expect.
 set(environment PKC=${PROJECT_BINARY_DIR}/pkc PYTHONPATH=${PROJECT_SOURCE_DIR}/python
     PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
-    ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
+    ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1:quarantine_size_mb=32
     UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
 
 function(peak_test label name)
@@ -46,5 +46,6 @@ foreach(source IN LISTS python_tests)
   peak_test(python ${name} ${PEAK_TEST_PYTHON} -m pytest -q -p no:cacheprovider ${source})
   set_tests_properties(python/${name} PROPERTIES COST 10) # the long ones start first
 endforeach()
+set_tests_properties(python/pallas_conformance PROPERTIES COST 100)
 
 add_subdirectory(fuzz)
