@@ -29,6 +29,7 @@ static void bind_operand(Lowering *l, int operand) {
 static void lower_up_to_grid(Lowering *l) {
   const Function *kernel = l->kernel;
   l->values = NEW_ARRAY(l->arena, Lowered, kernel->value_count);
+  l->checked.arena = l->arena;
   l->memory.expiring = NEW_ARRAY(l->arena, Storage *, l->plan->fusion.end_time + 1);
   for (int i = 0; i < kernel->sizes.count; i++)
     bind_slot(l, kernel->sizes.items[i].value, frame_size_slot(kernel, i));

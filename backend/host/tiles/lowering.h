@@ -82,6 +82,7 @@ struct Lowering {
   Value *random_state;
   Value *edge_lengths[MAX_EDGES]; // NULL until the edge's window is open
   Strip strip;
+  Map checked; // the ranges whose bounds each block has checked
   bool has_streamed;
   bool speculating; // in a map of a later step: positions are clamped, not checked
 };

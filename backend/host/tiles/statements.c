@@ -25,8 +25,23 @@ static Value *take_scalar(Lowering *l, const Op *op) {
   return m_read(l->b, cell.pointer, type->elem, 1, NULL);
 }
 
+// LLVM takes more than linear time in the number of branches, so a block makes each check once.
+static bool is_checked_already(Lowering *l, Value *start, Value *count, int64_t step,
+                               Value *length) {
+  const Value *parts[] = {start, count, length};
+  int64_t key[2 + 2 * COUNT_OF(parts)] = {(intptr_t)l->b->block, step};
+  for (int i = 0; i < COUNT_OF(parts); i++) {
+    key[2 + 2 * i] = parts[i]->id;
+    key[3 + 2 * i] = is_constant(parts[i]) ? constant_int(parts[i]) : 0;
+  }
+  if (map_get(&l->checked, key, sizeof key)) return true;
+  map_put(&l->checked, key, sizeof key, start);
+  return false;
+}
+
 static void check_range(Lowering *l, Value *start, Value *count, int64_t step, Value *length) {
   Builder *b = l->b;
+  if (!is_constant(start) && is_checked_already(l, start, count, step, length)) return;
   Value *span = count;
   if (step > 1)
     span = m_with_int(b, OP_ADD, m_with_int(b, OP_MUL, m_with_int(b, OP_SUB, count, 1), step), 1);

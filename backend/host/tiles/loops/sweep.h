@@ -52,5 +52,5 @@ void sweep(Pass *pass, Points points, unsigned axes, int unroll, Visitor visit, 
 void hoist(Pass *pass, Points points);
 
 // A scalar when the term does not vary along the lane axis.
-Value *evaluate_term(Pass *pass, Point point, int term);
+Value *evaluate_term(Pass *pass, Point point, int index);
 void write_target(Pass *pass, Point point, Value *value);

@@ -5,8 +5,8 @@
 
 enum { MIN_STREAMED_ROW = 256 }; // bytes
 
-// The formula is used up. It may read the target: all of it is read before any is changed.
-void write_formula(Formula f, const Region *target);
+// The formula is used up. It may read the region: all of it is read before any is changed.
+void write_formula(Formula f, const Region *region);
 // To memory that lasts through the current operation.
 Region write_to_buffer(Formula f);
 // Whether the formula just reads the target, so that writing it changes nothing.

@@ -32,9 +32,9 @@ static int need_of(const Flow *flow, const Value *value, int axis) {
 }
 
 static void raise_need(Flow *flow, const Value *value, int axis, int need) {
-  int8_t *old = &flow->demand.values[value->id][axis];
+  int16_t *old = &flow->demand.values[value->id][axis];
   if (need == NOTHING || *old == need || *old == EVERYTHING) return;
-  *old = (int8_t)(*old == NOTHING ? need : EVERYTHING);
+  *old = (int16_t)(*old == NOTHING ? need : EVERYTHING);
   flow->changed = true;
 }
 
@@ -164,7 +164,8 @@ static void seed_outputs(Op *op, void *context) {
 
 Demand plan_demand(Arena *arena, const Function *kernel, const Reuse *reuse) {
   size_t values = (size_t)kernel->value_count;
-  Flow flow = {.demand.values = arena_alloc(arena, values, MAX_RANK), .changed = true};
+  Flow flow = {.demand.values = arena_alloc(arena, values, sizeof *flow.demand.values),
+               .changed = true};
   VEC_EACH (window, reuse->grid->windows) {
     if (!(window->mode & MODE_OUT)) continue;
     for (int axis = 0, kept = 0; axis < window->source->type->rank; axis++)
@@ -178,6 +179,6 @@ Demand plan_demand(Arena *arena, const Function *kernel, const Reuse *reuse) {
     flow.changed = false;
     flow_block(&flow, kernel->body);
   }
-  if (flow.changed) memset(flow.demand.values, EVERYTHING, values * MAX_RANK);
+  if (flow.changed) memset(flow.demand.values, EVERYTHING, values * sizeof *flow.demand.values);
   return flow.demand;
 }

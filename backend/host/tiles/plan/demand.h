@@ -16,7 +16,7 @@ enum { NO_EDGE = -1, MAX_EDGES = 32 };
 typedef struct Demand {
   Edge edges[MAX_EDGES];
   int edge_count;
-  int8_t (*values)[MAX_RANK]; // by id
+  int16_t (*values)[MAX_RANK]; // by id
 } Demand;
 
 Demand plan_demand(Arena *arena, const Function *kernel, const Reuse *reuse);
