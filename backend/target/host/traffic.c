@@ -8,6 +8,7 @@
 #include "ir/query.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct Touched {
   double read, written, rows;
@@ -73,6 +74,17 @@ static bool is_lasting(const MemoryPlan *plan, int operand) {
   return !plan->call || (argument && !storage_root(argument)->op);
 }
 
+// What is touched inside one run of a block is not far apart. 1 for an operand that has no blocks.
+static double block_run_bytes(const Model *m, int operand) {
+  const Operand *declared = &m->cost->f->operands.items[operand];
+  const Window *window = operand_window(m->cost->f, declared);
+  if (!window) return declared->value->type->space == SPACE_SMEM ? INFINITY : 1;
+  const Buffer *block = find_buffer(m->cost->memory, window->view);
+  Type shape = {.elem = block->elem, .rank = block->rank};
+  memcpy(shape.dims, block->dims, sizeof shape.dims);
+  return fmax(run_bytes(&shape, block->rank, block->array_dims), 1);
+}
+
 static bool is_streamed(const Model *m, int operand, const Touched *touched) {
   const Operand *declared = &m->cost->f->operands.items[operand];
   return declared->mode == MODE_OUT && touched->read <= 0 && !touched->has_short_writes &&
@@ -101,7 +113,8 @@ Traffic kernel_traffic(const Model *m, Arena *arena) {
     }
     all.read += read;
     all.written += written;
-    all.rows += each->rows * (read + written) / (each->read + each->written);
+    all.rows += fmin(each->rows * (read + written) / (each->read + each->written),
+                     size / block_run_bytes(m, i));
     all.lasting += is_lasting(cost->memory, i) ? read + written : 0;
     touched += each->read + each->written;
   }

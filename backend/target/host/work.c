@@ -57,7 +57,16 @@ static double exp_equivalents(OpCode code) {
   }
 }
 
+static bool joins_a_multiply(const Op *op) {
+  if ((op->code != OP_ADD && op->code != OP_SUB) || !elem_is_float(op_result(op)->type->elem))
+    return false;
+  VEC_EACH (arg, op->args)
+    if ((*arg)->op && (*arg)->op->code == OP_MUL) return true;
+  return false;
+}
+
 static double elementwise_seconds(const Target *cpu, const Op *op) {
+  if (joins_a_multiply(op)) return 0;
   Elem elem = op_result(op)->type->elem;
   double elements = f32_equivalents(largest_tile(op));
   if (op_info(op->code)->cost == COST_TRANSCENDENTAL)
