@@ -12,6 +12,7 @@ import peak
 from contest import ROOT, Case, Contest, Launch, normal, race
 
 GOAL = 1.5
+_TURNS = 3
 
 
 def measure_rates(file: Path) -> Path:
@@ -27,7 +28,8 @@ def _best_times(launches: list[Launch], rounds: int) -> list[float]:
     return [seconds - call for seconds in times.values()]
 
 
-def _row(name: str, seconds: float, estimate: float | None) -> str:
+def _row(name: str, seconds: float, estimates: list[float | None]) -> str:
+    estimate = min((each for each in estimates if each is not None), default=None)
     if estimate is None:
         return f"| {name} | {1e3 * seconds:.3g} | unknown | |"
     ratio = estimate / seconds
@@ -42,9 +44,12 @@ def main(cases: Iterable[tuple[str, Case]], only: str, rounds: int) -> None:
         if re.search(only, case.name)
     }
     launches = {name: side for name, side in sides.items() if isinstance(side, Launch)}
-    times = _best_times(list(launches.values()), rounds)
-    print("\n| kernel | measured, ms | estimate, ms | ratio |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        rates = measure_rates(Path(folder, "host.json"))
-        for (name, launch), seconds in zip(launches.items(), times, strict=True):
-            print(_row(name, seconds, launch.estimate(rates)), flush=True)
+        # A machine's speed drifts, so rates and times take turns, and the best of each counts.
+        rates, times = [], []
+        for turn in range(_TURNS):
+            rates.append(measure_rates(Path(folder, f"{turn}.json")))
+            times.append(_best_times(list(launches.values()), -(-rounds // _TURNS)))
+        print("\n| kernel | measured, ms | estimate, ms | ratio |\n|---|--:|--:|--:|")
+        for (name, launch), *seconds in zip(launches.items(), *times, strict=True):
+            print(_row(name, min(seconds), [launch.estimate(file) for file in rates]), flush=True)

@@ -28,20 +28,21 @@ typedef struct Probe {
 
 typedef VEC(Probe) ProbeList;
 
-// It does nothing, but looks like enough work to start the threads for.
-static const char LAUNCH_PROBE[] =
-    "grid i < C; inout y: f32[C, 8192] block[1, 8192] at(i, 0); if i == C { y = exp(exp(y)); }";
+// The blocks that the threads write again and again lie apart, so that they share no cache line.
 
-static const char SCALAR_PROBE[] =
-    "grid i < C; in t: u32[16384] @smem; inout y: u32[C, 256] block[_, 256] at(i, 0) @smem;"
-    " for n in 0..16384 { y[(t[n] + n * 7) & 255] += 1; }";
+// It does nothing, but looks like enough work to start the threads for.
+static const char LAUNCH_PROBE[] = "grid i < C; inout y: f32[C, 8192] block[1, 8192] at(i, 0);"
+                                   " if i == C { y = exp(exp(y)); }";
+
+static const char SCALAR_PROBE[] = "grid i < C; in t: u32[16384] @smem;"
+                                   " inout y: u32[8 * C, 256] block[_, 256] at(8 * i, 0) @smem;"
+                                   " for n in 0..16384 { y[(t[n] + n * 7) & 255] += 1; }";
 
 // Gathers rows that lie far apart, so that nothing prefetches them.
 static const char COPY_PROBE[] =
-    "grid i < C, seq j < 256; in x: f32[4096, 512] @hbm; out y: f32[8 * C, 512] block[8, 512] "
-    "at(i, 0);"
-    " scratch done: dma_sem; fn row(r) { return copy(x[((i * 256 + j) * 8 + r) * 1237 % 4096], "
-    "y[r], done); }"
+    "grid i < C, seq j < 256; in x: f32[4096, 512] @hbm;"
+    " inout y: f32[16 * C, 512] block[8, 512] at(2 * i, 0); scratch done: dma_sem;"
+    " fn row(r) { return copy(x[((i * 256 + j) * 8 + r) * 1237 % 4096], y[r], done); }"
     " for r in 0..8 { start(row(r)); } for r in 0..8 { wait(row(r)); }";
 
 static const char STEP_PROBE[] =
@@ -49,18 +50,19 @@ static const char STEP_PROBE[] =
     " inout y: f32[64 * C, 16] block[1, 16] at(64 * i, 0); y = max(y, x);";
 
 static const char *tile_probe(Arena *arena, int row, const char *expression) {
-  return arena_printf(arena,
-                      "const R = %d, S = %d; grid i < C, seq j < %d; in x: f32[R, S];"
-                      " out y: f32[C * R, S] block[R, S] at(i, 0); let v = x + j; y = %s;",
-                      TILE / row, row, TRIPS, expression);
+  return arena_printf(
+      arena,
+      "const R = %d, S = %d; grid i < C, seq j < %d; in x: f32[R, S];"
+      " inout y: f32[2 * C * R, S] block[R, S] at(2 * i, 0); let v = x + j; y = %s;",
+      TILE / row, row, TRIPS, expression);
 }
 
 static const char *dot_probe(Arena *arena, int rows, const char *elem, const char *sum) {
   return arena_printf(arena,
                       "const R = %d, N = 128, K = 256; grid i < C, seq j < 32;"
-                      " in a: %s[R, 2 * K] block[R, K] at(0, j %% 2); in b: %s[2 * K, 2 * N] "
-                      "block[K, N] at(j %% 2, i %% 2);"
-                      " inout c: %s[C * R, N] block[R, N] at(i, 0); c += dot(a, b);",
+                      " in a: %s[R, 2 * K] block[R, K] at(0, j %% 2);"
+                      " in b: %s[2 * K, 2 * N] block[K, N] at(j %% 2, i %% 2);"
+                      " inout c: %s[4 * C * R, N] block[R, N] at(4 * i, 0); c += dot(a, b);",
                       rows, elem, elem, sum);
 }
 
@@ -84,8 +86,8 @@ static const char *read_probe(Arena *arena, double footprint) {
 // Reads all of it, down the columns of a matrix, in blocks whose rows are short.
 static const char *column_probe(Arena *arena, double footprint) {
   return arena_printf(arena,
-                      "const M = %.0f, N = 4096, S = 128, R = 128; grid h < M / 512, j < N / "
-                      "S, seq i < 512 / R;"
+                      "const M = %.0f, N = 4096, S = 128, R = 128;"
+                      " grid h < M / 512, j < N / S, seq i < 512 / R;"
                       " in x: f32[M, N] block[R, S] at(h * extent(i) + i, j);"
                       " inout y: f32[M / 512, N] block[1, S] at(h, j); y += sum(x, axis = 0);",
                       footprint / 4096 / sizeof(float));
