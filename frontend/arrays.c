@@ -1,12 +1,47 @@
 // The arrays of programs. Their dimensions may be run-time values, so two that must agree are
 // compared now when that can be done, and else by a check in the code.
 #include "frontend/expressions.h"
+#include "ir/query.h"
 
-bool lengths_agree(Elaborator *e, Value *a, Value *b, Span span, const char *message) {
-  Value *equal = build_binary(builder_at(e, span), OP_EQ, a, b);
-  if (is_constant(equal)) return constant_int(equal);
-  build_require(&e->b, equal, CODE_SHAPE, message);
+// Takes off the constants that are added to a length, and adds them to `offset`.
+static const Value *without_offset(const Value *length, uint64_t *offset) {
+  for (const Op *op = length->op; op && (op->code == OP_ADD || op->code == OP_SUB);
+       op = length->op) {
+    int known = is_constant(op_arg(op, 1));
+    if (!known && (op->code == OP_SUB || !is_constant(op_arg(op, 0)))) break;
+    uint64_t number = op_arg(op, known)->constant.bits;
+    *offset += op->code == OP_ADD ? number : -number;
+    length = op_arg(op, !known);
+  }
+  return length;
+}
+
+static bool lengths_differ(const Value *a, const Value *b) {
+  if (is_constant(a) && is_constant(b)) return constant_int(a) != constant_int(b);
+  uint64_t offset_a = 0, offset_b = 0;
+  return same_expression(without_offset(a, &offset_a), without_offset(b, &offset_b)) &&
+         offset_a != offset_b;
+}
+
+bool shapes_may_agree(const Value *a, const Value *b) {
+  for (int axis = 0; axis < a->type->rank && axis < b->type->rank; axis++)
+    if (lengths_differ(a->dims[axis], b->dims[axis])) return false;
+  return a->type->rank == b->type->rank;
+}
+
+// False if the lengths are known to differ; where only a run can tell, it checks them.
+static bool lengths_agree(Elaborator *e, Value *a, Value *b, Span span, const char *message) {
+  if (lengths_differ(a, b)) return false;
+  Builder *at = builder_at(e, span);
+  build_require(at, build_binary(at, OP_EQ, a, b), CODE_SHAPE, message);
   return true;
+}
+
+bool arrays_agree(Elaborator *e, Term array, Term like, const char *message) {
+  bool fits = term_elem(array) == term_elem(like) && term_rank(array) == term_rank(like);
+  for (int axis = 0; fits && axis < term_rank(like); axis++)
+    fits = lengths_agree(e, array.value->dims[axis], like.value->dims[axis], array.span, message);
+  return fits;
 }
 
 static bool read_dims(Elaborator *e, int rank, const Term *dims, Span span, Value **lengths) {
@@ -23,8 +58,7 @@ static bool read_dims(Elaborator *e, int rank, const Term *dims, Span span, Valu
                "Peak infers no dimension: write it out");
       return false;
     }
-    bool is_size = !length->op && dims[axis].stage == STAGE_SIZES;
-    if (!is_size)
+    if (!is_bare_size(dims[axis]))
       build_require(b, build_with_int(b, OP_GE, length, 0), CODE_SHAPE,
                     "a dimension of this array is negative");
   }
@@ -74,12 +108,8 @@ Term fit_array(Elaborator *e, Term array, Term like, Span target, bool in_rule) 
   const char *message =
       arena_printf(e->c->arena, "cannot assign `%s` to `%s`, which is `%s`", type_text(e->c, array),
                    quote(e, target), type_text(e->c, like));
-  bool same_elem = term_elem(array) == term_elem(like);
-  bool fits = same_elem && term_rank(array) == term_rank(like);
-  for (int axis = 0; fits && axis < term_rank(like); axis++)
-    fits = lengths_agree(e, array.value->dims[axis], like.value->dims[axis], array.span, message);
-  if (!fits) {
-    Code code = same_elem ? CODE_SHAPE : CODE_TYPE;
+  if (!arrays_agree(e, array, like, message)) {
+    Code code = term_elem(array) == term_elem(like) ? CODE_SHAPE : CODE_TYPE;
     add_help(refuse(e, in_rule ? CODE_DCE_RULE : code, array.span, "%s", message),
              "an array is assigned whole: it neither converts nor broadcasts");
     return POISON;

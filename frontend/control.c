@@ -1,6 +1,7 @@
 // Branches and loops. What is known at compile time is decided here; the rest becomes IF, FOR and
 // WHILE, whose results are the variables that they change.
 #include "frontend/statements.h"
+#include "ir/query.h"
 
 static ValueList current_values(Elaborator *e, SymbolList variables) {
   ValueList values = {0};
@@ -178,6 +179,20 @@ void run_for_loop(Elaborator *e, const Stmt *stmt) {
   set_variables(e, variables, close_nest(&e->b, &nest, values.count, values.items));
 }
 
+static void find_array_work(Op *op, void *found) {
+  *(bool *)found |= op->code == OP_CALL;
+  VEC_EACH (result, op->results) *(bool *)found |= (*result)->type->kind == TYPE_ARRAY;
+}
+
+// A program has no `while` of its own, but may call a `fn` that computes a scalar with one.
+static void check_only_scalars(Elaborator *e, Op *loop, Span span) {
+  bool found = false;
+  walk_ops(&(Block){.ops = {&loop, 1, 1}}, find_array_work, &found);
+  if (found)
+    add_help(refuse(e, CODE_SYNTAX, span, "a `while` cannot call kernels or work on arrays"),
+             "count the trips first, then write a `for`");
+}
+
 void run_while_loop(Elaborator *e, const Stmt *stmt) {
   SymbolList variables = assigned_in(e, stmt);
   ValueList values = current_values(e, variables);
@@ -194,4 +209,5 @@ void run_while_loop(Elaborator *e, const Stmt *stmt) {
     run_block(e, stmt->body);
   values = leave_loop(e, variables);
   set_variables(e, variables, close_nest(&e->b, &nest, values.count, values.items));
+  if (e->b.f->kind == FUNCTION_PROGRAM) check_only_scalars(e, nest.op, stmt->span);
 }

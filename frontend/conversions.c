@@ -53,13 +53,6 @@ Term make_concrete(Elaborator *e, Term x) {
   return adapt_weak(e, x, term_elem(x) == ELEM_I64 ? ELEM_I32 : ELEM_F32);
 }
 
-bool may_be_same_shape(const Type *a, const Type *b) {
-  for (int axis = 0; axis < a->rank; axis++)
-    if (a->dims[axis] != b->dims[axis] && a->dims[axis] != DYNAMIC && b->dims[axis] != DYNAMIC)
-      return false;
-  return a->rank == b->rank;
-}
-
 bool broadcasts_to(const Type *from, const Type *to) {
   Type joined = *to;
   return join_shapes(&joined, from) && same_shape(&joined, to);

@@ -24,8 +24,7 @@ Elaborator *new_elaborator(Session *session, const Compiler *c, const Item *item
                            FunctionKind kind) {
   Arena *arena = session->arena;
   Compiler *own = arena_copy(arena, c, 1, sizeof *c);
-  own->diagnostics = NEW(arena, Diagnostics);
-  own->diagnostics->arena = arena;
+  own->diagnostics = new_faults(arena);
   Elaborator *e = NEW(arena, Elaborator);
   Map empty = {.arena = arena};
   *e = (Elaborator){.b = {.c = own, .f = new_function(own, kind, item->name->name, item_loc(item))},
@@ -66,6 +65,10 @@ Diagnostic *refuse(Elaborator *e, Code code, Span span, const char *format, ...)
 }
 
 bool has_failed(const Elaborator *e) { return e->c->diagnostics->error_count > 0; }
+
+Diagnostics *new_faults(Arena *arena) {
+  return arena_copy(arena, &(Diagnostics){.arena = arena}, 1, sizeof(Diagnostics));
+}
 
 void report_all(Diagnostics *into, const Diagnostics *from) {
   VEC_EACH (diagnostic, from->list) report_again(into, *diagnostic);

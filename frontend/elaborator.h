@@ -42,6 +42,7 @@ typedef struct Symbol {
   struct Region *region;     // where a variable was declared, or an alias last evaluated
   struct Region *changed_in; // the innermost region that has noted a change to it
   const Closure *definition; // of an alias
+  bool loads_blocks;         // an alias whose value may change, so each use reads it anew
 } Symbol;
 
 typedef VEC(Symbol *) SymbolList;
@@ -98,10 +99,13 @@ typedef struct Elaborator {
   const char *label_prefix; // in a rule
   const char *target;       // what the statement at hand assigns to, for those labels
   int64_t expansions;       // branches, inlined calls and unrolled turns, which count as operations
+  int64_t block_loads;      // so far, of memory other than tables
+  bool drafting;            // a header's `let` is being tried out, so it may load what a step can
   bool in_step;             // effects are allowed here
   bool counts_cost;         // a hint or budget is being read, so overflow is [cost-overflow]
   bool discarding;          // inside an alternative that is not in force
   bool skipped;             // some code was passed over because of poison
+  bool unmet;               // a `require` has failed
   bool stopped;             // nothing more is worth reporting
 } Elaborator;
 
@@ -118,6 +122,7 @@ const char *quote(const Elaborator *e, Span span);
 Builder *builder_at(Elaborator *e, Span span);
 Diagnostic *refuse(Elaborator *e, Code code, Span span, const char *format, ...) PRINTF_LIKE(4);
 bool has_failed(const Elaborator *e);
+Diagnostics *new_faults(Arena *arena);
 // Adds what was collected elsewhere.
 void report_all(Diagnostics *into, const Diagnostics *from);
 

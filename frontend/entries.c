@@ -1,6 +1,7 @@
 // Elaborates an entry, which counts as a call whose arguments are the request's.
 #include "frontend/layers.h"
 #include "frontend/routines.h"
+#include "ir/passes/passes.h"
 #include "ir/passes/wrap.h"
 
 typedef struct EntryCall {
@@ -98,7 +99,11 @@ Elaboration elaborate(Compiler *c, const Module *module, const Request *request)
   Function *f = c->diagnostics->error_count > errors_before ? NULL : pass->f;
   // One that is derived from an extern kernel needs a program around it, to be an entry.
   if (f && f->kind == FUNCTION_EXTERN) f = hide_dead_outputs(c, f);
-  return (Elaboration){f, pass->points};
+  if (f && f->kind == FUNCTION_PROGRAM) {
+    f = spread_fixed_sizes(c, f);
+    refuse_certain_faults(c, f);
+  }
+  return (Elaboration){c->diagnostics->error_count > errors_before ? NULL : f, pass->points};
 }
 
 static void check_rule_owner(Compiler *c, const Module *module, const Stmt *rule) {

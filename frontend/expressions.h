@@ -72,8 +72,6 @@ Term make_concrete(Elaborator *e, Term x);
 Term fit_value(Elaborator *e, Term x, const Type *type, bool weak, Span target);
 // Widens `shape` so that both broadcast to it; false if they cannot.
 bool join_shapes(Type *shape, const Type *other);
-// Whether the lengths that both know are equal.
-bool may_be_same_shape(const Type *a, const Type *b);
 bool broadcasts_to(const Type *from, const Type *to);
 
 // operators.c
@@ -124,5 +122,7 @@ Term reshape_array(Elaborator *e, Term array, int rank, const Term *dims, Span s
 // `array` as it is assigned to `target`, with the dimensions of `like`. With `in_rule`, the target
 // is an output of a `dce` rule.
 Term fit_array(Elaborator *e, Term array, Term like, Span target, bool in_rule);
-// False if the lengths are known to differ; where only a run can tell, it checks them.
-bool lengths_agree(Elaborator *e, Value *a, Value *b, Span span, const char *message);
+// Of two views or arrays: false if their ranks, or two lengths, are known to differ.
+bool shapes_may_agree(const Value *a, const Value *b);
+// False if the types are known to differ; lengths that only a run can tell are checked in the code.
+bool arrays_agree(Elaborator *e, Term array, Term like, const char *message);

@@ -14,8 +14,8 @@ void declare_index(Elaborator *e, const GridState *owner, const Declarator *name
 static Term measure_axis(Elaborator *e, const Declarator *name) {
   Term length = need_index(e, evaluate_one(e, name->value), "the length of an axis");
   if (is_poison(length)) return length;
-  bool is_size = length.stage == STAGE_SIZES && !length.value->op; // so it is never negative
-  if (!is_size) length.value = build_with_int(builder_at(e, length.span), OP_MAX, length.value, 0);
+  if (!is_bare_size(length))
+    length.value = build_with_int(builder_at(e, length.span), OP_MAX, length.value, 0);
   if (length.stage < STAGE_RUN) length.value = in_header(e, length.value);
   return length;
 }
@@ -104,7 +104,7 @@ static void read_map(Elaborator *e, Window *window, const Clause *map, Term sour
   e->in_step = in_step;
 }
 
-static void read_pad_and_buffers(Elaborator *e, Window *window, const Stmt *operand, Elem elem) {
+void read_pad_and_buffers(Elaborator *e, Window *window, const Stmt *operand, Elem elem) {
   const Clause *pad = operand->clauses->of[CLAUSE_PAD],
                *buffers = operand->clauses->of[CLAUSE_BUFFERS];
   window->pad = (Scalar){.elem = elem};
@@ -159,25 +159,28 @@ Term window_term(Elaborator *e, GridState *state, const Stmt *operand, Term sour
   return shaped_term(window.view, dims.items, memory);
 }
 
-static void declare_header_name(Elaborator *e, const Declarator *name, Term term,
-                                const Closure *definition) {
-  if (!is_poison(term) && !is_scalar(term)) {
-    add_help(refuse(e, CODE_TYPE, term.span, "a `let` in a header names a scalar, but this is %s",
-                    describe(e->c, term)),
-             "move it below the last declaration, where the statements begin");
-    term = POISON;
-  }
-  if (!is_poison(term) && term.stage < STAGE_RUN) term.value = in_header(e, term.value);
-  bool is_alias = !is_poison(term) && term.stage == STAGE_RUN;
-  declare(e, name, is_alias ? SYMBOL_ALIAS : SYMBOL_FIXED, "a `let`", term)->definition =
-      definition;
+static Term need_header_scalar(Elaborator *e, Term term) {
+  if (is_poison(term) || ((term.kind == TERM_VALUE || term.kind == TERM_VIEW) && !term_rank(term)))
+    return term;
+  add_help(refuse(e, CODE_TYPE, term.span, "a `let` in a header names a scalar, but this is %s",
+                  describe(e->c, term)),
+           "move it below the last declaration, where the statements begin");
+  return POISON;
 }
 
 void declare_header_let(Elaborator *e, const Stmt *let) {
   const Closure *definition = capture(e, let);
+  int64_t loads_before = e->block_loads;
+  e->drafting = true;
   const Term *terms = evaluate_several(e, let->value, let->names.count);
   for (int n = 0; n < let->names.count; n++) {
     const Declarator *name = &let->names.items[n];
-    declare_header_name(e, name, initial_value(e, name, terms[n]), definition);
+    Term term = need_header_scalar(e, initial_value(e, name, need_header_scalar(e, terms[n])));
+    bool is_alias = !is_poison(term) && term.stage == STAGE_RUN;
+    if (!is_poison(term) && !is_alias) term.value = in_header(e, term.value);
+    Symbol *symbol = declare(e, name, is_alias ? SYMBOL_ALIAS : SYMBOL_FIXED, "a `let`", term);
+    symbol->definition = definition;
+    symbol->loads_blocks = e->block_loads > loads_before;
   }
+  e->drafting = false;
 }

@@ -78,7 +78,7 @@ static Role declared_role(const Stmt *declaration) {
   }
 }
 
-static Role role_in_layers(const Layers *layers, const char *name) {
+static Role role_in_layers(const Layers *layers, const char *name, bool even_fixed) {
   for (int n = 0; n < layers->count; n++) {
     const Expr *call = layers->from_outside[n].call;
     if (layers->from_outside[n].batches) {
@@ -86,7 +86,7 @@ static Role role_in_layers(const Layers *layers, const char *name) {
       continue;
     }
     VEC_EACH (argument, call->arguments)
-      if (argument->name && same_string(argument->name, name)) return ROLE_NONE;
+      if (!even_fixed && argument->name && same_string(argument->name, name)) return ROLE_NONE;
   }
   const Stmt *declaration = layers->declared ? header_declaration(layers->declared, name) : NULL;
   return declaration ? declared_role(declaration) : ROLE_NONE;
@@ -105,7 +105,7 @@ static StringList names_in_layers(const Layers *layers, Arena *arena) {
   }
   Map seen = {.arena = arena};
   VEC_EACH (name, all) {
-    if (map_get_string(&seen, *name) || !role_in_layers(layers, *name)) continue;
+    if (map_get_string(&seen, *name) || !role_in_layers(layers, *name, false)) continue;
     map_put_string(&seen, *name, name);
     VEC_PUSH(arena, open, *name);
   }
@@ -115,13 +115,19 @@ static StringList names_in_layers(const Layers *layers, Arena *arena) {
 Role role_in_expr(const Module *module, const Expr *expr, const char *name) {
   Layers layers;
   peel(&layers, module, expr, NULL);
-  return role_in_layers(&layers, name);
+  return role_in_layers(&layers, name, false);
 }
 
 Role role_in_routine(const Item *routine, const char *name) {
   Layers layers;
   peel(&layers, NULL, NULL, routine);
-  return role_in_layers(&layers, name);
+  return role_in_layers(&layers, name, false);
+}
+
+bool ever_had_role(const Module *module, const Expr *expr, const char *name) {
+  Layers layers;
+  peel(&layers, module, expr, NULL);
+  return role_in_layers(&layers, name, true) != ROLE_NONE;
 }
 
 StringList names_in_expr(const Module *module, const Expr *expr) {

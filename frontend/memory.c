@@ -29,7 +29,7 @@ bool is_reachable(Elaborator *e, Term view) {
              "declare it in the caller, and pass it as a `view`");
     return false;
   }
-  if (!memory->owner || memory->owner->stepping) return true;
+  if (!memory->owner || memory->owner->stepping || e->drafting) return true;
   add_help(refuse(e, CODE_MEMORY_SPACE, view.span, "`%s` cannot be read before the steps begin",
                   memory->name),
            "a header reads only tables: `in` operands in `@smem`, without `block`");
@@ -85,6 +85,7 @@ static bool has_tile_shape(Elaborator *e, Term view) {
 Term load_term(Elaborator *e, Term term) {
   if (term.kind != TERM_VIEW) return term;
   Term loaded = POISON;
+  e->block_loads += term.memory->owner || !term.memory->read_only;
   if (may_touch(e, term, "loaded") && has_tile_shape(e, term))
     loaded = value_term(build_load(builder_at(e, term.span), term.value), STAGE_RUN);
   loaded.span = term.span;

@@ -60,7 +60,7 @@ Term item_term(Elaborator *e, const Item *item, Span span) {
 
 // Evaluates a header's `let` here, unless its value from an earlier use is still in sight.
 static Term alias_term(Elaborator *e, Symbol *alias) {
-  if (in_sight(e, alias->region)) return alias->term;
+  if (!alias->loads_blocks && in_sight(e, alias->region)) return alias->term;
   const Closure *definition = alias->definition;
   const Stmt *let = definition->stmt;
   Scope *scope = e->scope;

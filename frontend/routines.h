@@ -44,6 +44,9 @@ typedef struct Binding {
   VEC(StaticSize) statics; // those that were not fixed
   VEC(Origin) origins;
   StringList inputs; // the `in` and `inout` operands that exist
+  // When it is not yet known whether an input exists, nor so the positions of those after it: how
+  // many statics had been found by then. Else 0.
+  int deciding_statics;
   int device_axes;
   ChoicePointList points;
   Map points_by_key;

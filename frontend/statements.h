@@ -51,6 +51,7 @@ void declare_index(Elaborator *e, const GridState *owner, const Declarator *name
                    Term length);
 // The block of `source` that the operand's clauses describe, as the step sees it.
 Term window_term(Elaborator *e, GridState *state, const Stmt *operand, Term source);
+void read_pad_and_buffers(Elaborator *e, Window *window, const Stmt *operand, Elem elem);
 // Whether the operand's `if` holds: a compile-time `bool`, or poison.
 Term operand_exists(Elaborator *e, const Stmt *operand);
 Mode declared_mode(const Stmt *operand);

@@ -98,6 +98,10 @@ static inline bool is_poison(Term term) { return term.kind == TERM_POISON; }
 static inline Elem term_elem(Term term) { return term.value->type->elem; }
 static inline int term_rank(Term term) { return term.value->type->rank; }
 static inline bool is_scalar(Term term) { return term.kind == TERM_VALUE && term_rank(term) == 0; }
+// A run-time size itself, which is never negative.
+static inline bool is_bare_size(Term term) {
+  return term.stage == STAGE_SIZES && !term.value->op && !is_constant(term.value);
+}
 static inline Stage later(Stage a, Stage b) { return a > b ? a : b; }
 
 Term value_term(Value *value, Stage stage);

@@ -3,14 +3,17 @@
 
 static Term tile_term(Value *value) { return value_term(value, STAGE_RUN); }
 
-// The type that a tile is made with.
-static const Type *need_made_type(Elaborator *e, const Invocation *call) {
-  if (e->b.f->kind != FUNCTION_PROGRAM)
-    return need_value_type(e, call->args[0], argument_of(e, call));
+static bool may_make_tile(Elaborator *e, const Invocation *call) {
+  if (e->b.f->kind != FUNCTION_PROGRAM) return true;
   add_help(refuse(e, CODE_TYPE, call->span, "`%s` makes a tile, and a program has only arrays",
                   call->name),
            "make it inside a kernel; a program has `zeros(T[dims])`");
-  return NULL;
+  return false;
+}
+
+// The type that a tile is made with.
+static const Type *need_made_type(Elaborator *e, const Invocation *call) {
+  return may_make_tile(e, call) ? need_value_type(e, call->args[0], argument_of(e, call)) : NULL;
 }
 
 static Term apply_zeros(Elaborator *e, const Invocation *call) {
@@ -112,6 +115,7 @@ static Term apply_new_shape(Elaborator *e, const Invocation *call) {
     return POISON;
   }
   if (reshapes && call->args[0].kind == TERM_ARRAY) return reshape_program_array(e, call);
+  if (!may_make_tile(e, call)) return POISON;
   Term x = make_concrete(e, need_value(e, call->args[0], argument_of(e, call)));
   int64_t dims[MAX_RANK];
   if (is_poison(x) || !need_tile_dims(e, call->rest.count, call->rest.items, dims)) return POISON;

@@ -21,7 +21,7 @@ static bool read_ends(Elaborator *e, const Invocation *call, Copy *copy) {
   Term to = copy->to = need_data_view(e, call->args[1], "the destination of a copy");
   if (is_poison(from) || is_poison(to) || !may_write(e, to)) return false;
   bool same_elem = term_elem(from) == term_elem(to);
-  if (same_elem && may_be_same_shape(from.value->type, to.value->type)) return true;
+  if (same_elem && shapes_may_agree(from.value, to.value)) return true;
   add_help(refuse(e, same_elem ? CODE_SHAPE : CODE_TYPE, call->span, "cannot copy `%s` to `%s`",
                   type_text(e->c, from), type_text(e->c, to)),
            "a copy neither converts nor broadcasts: give both views one type and shape");

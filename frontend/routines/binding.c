@@ -104,43 +104,47 @@ static const Binding *run_pass(Session *session, Compiler *c, const Binding *wan
   pass = arena_copy(arena, wanted, 1, sizeof *wanted);
   pass->fixed.capacity = pass->fixed.count; // derived routines add to a copy
   pass->points_by_key.arena = arena;
-  pass->faults = NEW(arena, Diagnostics);
-  pass->faults->arena = arena;
+  pass->faults = new_faults(arena);
   pass->f = build_routine(session, c, pass, pass->item);
   if (pass->f) pass->f = verified(c, pass->f, "elaboration");
   map_put(&session->instances, key.bytes, key.length, pass);
   return pass;
 }
 
-// These two fix what the pass lacked, and say whether there was any.
-static bool learn_types(Compiler *c, const Binding *pass, Supplier *supplier, FixingList *fixed) {
-  int before = fixed->count;
+// These two fix what the pass lacked, and say whether there was any. A type or a size may decide
+// which inputs exist, and so which arguments the later ones are read off.
+static bool learn_type(Compiler *c, const Binding *pass, Supplier *supplier, FixingList *fixed) {
   VEC_EACH (origin, pass->origins) {
     Elem elem = origin->elem;
-    if (origin->axis >= 0 || find_fixing(pass, origin->name)) continue;
-    if (supplier->input_elem(supplier, pass, origin->input, &elem) && elem != origin->elem)
-      VEC_PUSH(c->arena, *fixed, (Fixing){.name = origin->name, .term = type_term(c, elem, false)});
+    if (origin->axis >= 0 || find_fixing(pass, origin->name) ||
+        !supplier->input_elem(supplier, pass, origin->input, &elem) || elem == origin->elem)
+      continue;
+    VEC_PUSH(c->arena, *fixed, (Fixing){.name = origin->name, .term = type_term(c, elem, false)});
+    return true;
   }
-  return fixed->count > before;
+  return false;
 }
 
-static bool learn_sizes(Compiler *c, const Binding *pass, Supplier *supplier, FixingList *fixed) {
-  VEC_EACH (size, pass->statics) {
+static bool learn_sizes(Compiler *c, const Binding *pass, Supplier *supplier, FixingList *fixed,
+                        int count) {
+  for (int n = 0; n < count; n++) {
+    const StaticSize *size = &pass->statics.items[n];
     Fixing fixing = {.name = size->name,
                      .term = supplier->static_size(supplier, pass, size),
                      .loc = size->declared,
                      .is_static = true};
     VEC_PUSH(c->arena, *fixed, fixing);
   }
-  return pass->statics.count > 0;
+  return count > 0;
 }
 
 const Binding *instantiate(Session *session, Compiler *c, Binding wanted, Supplier *supplier) {
   for (;;) {
     const Binding *pass = run_pass(session, c, &wanted);
     if (session->exhausted) return pass;
-    if (!learn_types(c, pass, supplier, &wanted.fixed) &&
-        !learn_sizes(c, pass, supplier, &wanted.fixed))
+    if (!learn_sizes(c, pass, supplier, &wanted.fixed, pass->deciding_statics) &&
+        !learn_type(c, pass, supplier, &wanted.fixed) &&
+        !learn_sizes(c, pass, supplier, &wanted.fixed, pass->statics.count))
       return pass;
   }
 }

@@ -2,6 +2,7 @@
 // code.
 #include "frontend/routines/call.h"
 #include "ir/calls.h"
+#include "ir/query.h"
 
 #include <string.h>
 
@@ -50,6 +51,17 @@ static bool bind_params(const Call *call, const Function *callee, Value **values
   return sound;
 }
 
+// How early the caller knows a scalar of the callee's header: as early as the sizes that it uses.
+static Stage stage_at_call(const Call *call, const Function *callee, const Value *value,
+                           Map *seen) {
+  Stage stage = STAGE_CONSTANT;
+  if (is_constant(value) || map_get_pointer(seen, value)) return stage;
+  map_put_pointer(seen, value, seen);
+  if (!value->op) return call->sizes[find_size(callee, value->name)].stage;
+  VEC_EACH (arg, value->op->args) stage = later(stage, stage_at_call(call, callee, *arg, seen));
+  return stage;
+}
+
 // The array that an operand of the callee is at this call, with a value that is not in the IR.
 static Term operand_at_call(const Call *call, const Function *callee,
                             const CallArguments *arguments, const Value *declared) {
@@ -58,10 +70,8 @@ static Term operand_at_call(const Call *call, const Function *callee,
   Value *lengths[MAX_RANK];
   for (int axis = 0; axis < declared->type->rank; axis++) {
     Value *length = lengths[axis] = build_header_value(b, callee, arguments, declared->dims[axis]);
-    dims[axis] = weak_term(length, STAGE_CONSTANT);
-    for (int n = 0; n < callee->sizes.count && !is_constant(length); n++)
-      if (length->op || length == call->sizes[n].value)
-        dims[axis].stage = later(dims[axis].stage, call->sizes[n].stage);
+    Stage stage = stage_at_call(call, callee, declared->dims[axis], &(Map){.arena = b->c->arena});
+    dims[axis] = weak_term(length, is_constant(length) ? STAGE_CONSTANT : stage);
   }
   return shaped_term(
       new_shaped_value(b, declared->type->elem, SPACE_NONE, declared->type->rank, lengths), dims,
@@ -73,11 +83,8 @@ static bool check_input(const Call *call, Term array, Term wanted, const char *o
   const char *message =
       arena_printf(e->c->arena, "`%s` of `%s` must be `%s`, but this is `%s`", operand, call->name,
                    type_text(e->c, wanted), type_text(e->c, array));
+  if (arrays_agree(e, array, wanted, message)) return true;
   bool same_elem = term_elem(array) == term_elem(wanted);
-  bool fits = same_elem && term_rank(array) == term_rank(wanted);
-  for (int axis = 0; fits && axis < term_rank(array); axis++)
-    fits = lengths_agree(e, array.value->dims[axis], wanted.value->dims[axis], array.span, message);
-  if (fits) return true;
   add_help(refuse(e, same_elem ? CODE_SHAPE : CODE_TYPE, array.span, "%s", message),
            same_elem ? "a size is read off the first argument that has it, and the rest must agree"
                      : "a call converts nothing: convert the array in a kernel");

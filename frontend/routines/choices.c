@@ -141,7 +141,7 @@ static bool may_be_alike(Term a, Term b) {
     return alike;
   }
   return a.kind == TERM_ARRAY && b.kind == TERM_ARRAY && term_elem(a) == term_elem(b) &&
-         may_be_same_shape(a.value->type, b.value->type);
+         shapes_may_agree(a.value, b.value);
 }
 
 static bool lists_calls(Elaborator *e, const Expr *call) {

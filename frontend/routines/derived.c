@@ -38,7 +38,7 @@ static bool check_batch_form(Elaborator *e, const Expr *call) {
     return false;
   }
   const char *size = arguments[1].value->text;
-  if (!role_in_expr(e->scope->module, arguments[0].value, size)) return true;
+  if (!ever_had_role(e->scope->module, arguments[0].value, size)) return true;
   add_help(refuse(e, CODE_CALL, arguments[1].span, "`%s` has a `%s` already",
                   quote(e, arguments[0].span), size),
            "give the new size another name");
@@ -113,10 +113,6 @@ static Function *derive_batched(Elaborator *e, const Expr *call) {
   read_positions(e, call, by_input);
   move_origins(e, size->text, by_input);
   if (!f || has_failed(e)) return NULL;
-  if (find_size(f, size->text) >= 0) {
-    refuse(e, CODE_CALL, size->span, "`%s` has a size `%s` already", f->name, size->text);
-    return NULL;
-  }
   const int *positions = operand_positions(e, call, f, by_input);
   const Fixing *fixing = find_fixing(e->binding, size->text);
   Term length = fixing ? fixed_size(e, fixing) : (Term){.kind = TERM_ABSENT};

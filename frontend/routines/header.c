@@ -54,7 +54,7 @@ static void declare_requirement(Elaborator *e, const Stmt *stmt) {
   Text facts = {.arena = e->c->arena};
   gather_known_names(e, stmt->value, &facts, &(Map){.arena = e->c->arena});
   refuse(e, CODE_REQUIRE, stmt->value->span, "%s%s", message, text_string(&facts));
-  e->stopped = true; // the rest was written on the strength of it
+  e->unmet = true;
 }
 
 static int64_t mesh_length(Elaborator *e, const Declarator *name, int64_t devices) {
@@ -144,9 +144,10 @@ static void check_axes_under_mesh(Elaborator *e, const Stmt *grid) {
 
 void declare_header(Elaborator *e, const Stmt *routine) {
   const Stmt *first[STMT_SCRATCH + 1] = {0};
+  Diagnostics *reported = e->c->diagnostics;
   for (int n = 0; n < routine->header_length; n++) {
     const Stmt *stmt = routine->body.items[n];
-    if (!may_continue(e, stmt->span)) return;
+    if (!may_continue(e, stmt->span)) break;
     bool stands_once =
         stmt->kind == STMT_GRID || stmt->kind == STMT_MESH || stmt->kind == STMT_WORKSPACE;
     if (stands_once && first[stmt->kind])
@@ -154,6 +155,11 @@ void declare_header(Elaborator *e, const Stmt *routine) {
     else
       declare_one(e, stmt);
     first[stmt->kind] = stmt;
+    // The rest was written on the strength of it, so its faults would follow from this one. It is
+    // read all the same, since the arguments may bring types that do meet the requirement.
+    if (e->unmet && e->c->diagnostics == reported) e->c->diagnostics = new_faults(e->c->arena);
   }
   if (first[STMT_MESH] && first[STMT_GRID]) check_axes_under_mesh(e, first[STMT_GRID]);
+  e->c->diagnostics = reported;
+  e->stopped |= e->unmet;
 }

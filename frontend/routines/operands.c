@@ -11,8 +11,10 @@ static void note_origin(Elaborator *e, const Expr *expr, SymbolKind kind, int ax
 }
 
 // This goes by the syntax, as it must work while a static size has no value.
-static void note_input(Elaborator *e, const Declarator *name) {
+static void note_input(Elaborator *e, const Declarator *name, Term exists) {
   const Expr *type = name->type;
+  if (is_poison(exists) && !e->binding->deciding_statics)
+    e->binding->deciding_statics = e->binding->statics.count;
   if (type->kind == EXPR_INDEX) {
     note_origin(e, type->base, SYMBOL_TYPE, -1);
     for (int axis = 0; axis < type->subscripts.count; axis++)
@@ -102,7 +104,9 @@ static Term add_operand(Elaborator *e, const Stmt *stmt) {
                      .read_only = mode == MODE_IN,
                      .addressable = space != SPACE_SMEM};
   Term view = shaped_term(array, dims, memory);
-  return direct ? view : window_term(e, &e->grid, stmt, view);
+  if (!direct) return window_term(e, &e->grid, stmt, view);
+  read_pad_and_buffers(e, &(Window){0}, stmt, shape.elem); // they do nothing here, but are checked
+  return view;
 }
 
 Symbol *declare_array(Elaborator *e, const Declarator *name, Mode mode, Term array) {
@@ -121,7 +125,7 @@ void declare_operand(Elaborator *e, const Stmt *stmt) {
     e->stopped = true;
     return;
   }
-  if (stmt->kind != STMT_OUT) note_input(e, name);
+  if (stmt->kind != STMT_OUT) note_input(e, name, exists);
   // While the condition is unknown, so is which of two operands of one name exists.
   Symbol *earlier = find_symbol(e->scope, name->name);
   if (earlier && is_poison(earlier->term) && stmt->value) return;

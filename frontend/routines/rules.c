@@ -11,6 +11,30 @@ static const Declarator *named(Elaborator *e, const char *name) {
   return arena_copy(e->c->arena, &declarator, 1, sizeof declarator);
 }
 
+static bool keeps(const Stmt *rule, const char *name) {
+  VEC_EACH (kept, rule->names)
+    if (same_string(kept->name, name)) return true;
+  return false;
+}
+
+// A sound rule has no use while an `if` leaves out an output that it keeps, or all that it drops.
+static bool is_switched_off(const Stmt *rule, const Item *item, const Function *f) {
+  bool keeps_absent = false, drops_absent = false, drops_present = false;
+  StringList names = names_in_routine(item);
+  int kept = 0;
+  VEC_EACH (name, names) {
+    Role role = role_in_routine(item, *name);
+    if (role != ROLE_OUT && role != ROLE_INOUT) continue;
+    bool is_kept = keeps(rule, *name), exists = find_operand(f, *name) >= 0;
+    kept += is_kept;
+    keeps_absent |= is_kept && !exists;
+    drops_absent |= !is_kept && !exists;
+    drops_present |= !is_kept && exists;
+  }
+  bool is_sound = kept > 0 && kept == rule->names.count && (drops_absent || drops_present);
+  return is_sound && (keeps_absent || !drops_present);
+}
+
 // Marks the outputs that the rule does not keep as dead.
 static void keep_outputs(Elaborator *e) {
   Function *f = e->b.f;
@@ -84,8 +108,7 @@ static SymbolList declare_operands(Elaborator *e) {
 // A `let` that has no meaning outside the kernel's steps is no fault until the rule uses it.
 static bool try_let(Elaborator *e, const Stmt *let) {
   Diagnostics *kept = e->c->diagnostics;
-  e->c->diagnostics = NEW(e->c->arena, Diagnostics);
-  e->c->diagnostics->arena = e->c->arena;
+  e->c->diagnostics = new_faults(e->c->arena);
   const Term *terms = evaluate_several(e, let->value, let->names.count);
   bool sound = !has_failed(e);
   for (int n = 0; n < let->names.count; n++) sound &= is_scalar(terms[n]);
@@ -151,6 +174,7 @@ bool add_rules(Session *session, Compiler *c, Binding *binding, const Item *item
   bool whole = true;
   binding->ruled = item;
   VEC_EACH (stmt, item->rules) {
+    if (is_switched_off(*stmt, item, f)) continue;
     Elaborator *e = begin_part(session, c, binding, item, FUNCTION_PROGRAM);
     e->rule = *stmt;
     Function *program = end_part(e, build_rule(e, item, f));

@@ -1,7 +1,7 @@
 // The consts, tunes and types of a header, and the values that calls and `-D` give them.
 #include "frontend/routines.h"
 
-#include "grammar/literals.h"
+#include "grammar/parse.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -24,29 +24,19 @@ static Term refuse_define(Elaborator *e, const Define *define, const char *wante
   return CONSTANT_POISON;
 }
 
-static bool is_integer_text(const char *text) {
-  bool is_hex = starts_with(text, "0x") || starts_with(text, "0X");
-  const char *digits = text + (is_hex ? 2 : 0);
-  const char *end = digits + strspn(digits, is_hex ? "0123456789abcdefABCDEF_" : "0123456789_");
-  return end > digits && *digits != '_' && (!*end || (!is_hex && has_word("KiB MiB GiB", end)));
-}
-
 // As a literal of the source, perhaps with a sign.
-static bool parse_int(const char *text, int64_t *value) {
-  bool negative = *text == '-';
-  text += negative || *text == '+';
-  uint64_t magnitude = 0;
-  if (!is_integer_text(text) || !read_integer(text, strlen(text), &magnitude) ||
-      magnitude > INT64_MAX)
-    return false;
-  *value = negative ? -(int64_t)magnitude : (int64_t)magnitude;
+static bool parse_int(Arena *arena, const char *text, int64_t *value) {
+  bool negative = false;
+  const Expr *number = parse_number(arena, text, &negative);
+  if (!number || number->kind != EXPR_INTEGER || number->integer > INT64_MAX) return false;
+  *value = negative ? -(int64_t)number->integer : (int64_t)number->integer;
   return true;
 }
 
-static bool parse_float(const char *text, double *value) {
+static bool parse_float(Arena *arena, const char *text, double *value) {
   char *end = NULL;
   int64_t whole = 0;
-  if (parse_int(text, &whole) && whole != 0) {
+  if (parse_int(arena, text, &whole) && whole != 0) {
     *value = (double)whole;
     return true;
   }
@@ -66,10 +56,12 @@ Term defined_constant(Elaborator *e, const Define *define, Term fallback) {
       return refuse_define(e, define, "`true` or `false`");
     value = bool_scalar(same_string(define->value, "true"));
   } else if (elem_is_float(elem)) {
-    if (!parse_float(define->value, &real)) return refuse_define(e, define, "a number");
+    if (!parse_float(e->c->arena, define->value, &real))
+      return refuse_define(e, define, "a number");
     value = float_scalar(elem, real);
   } else {
-    if (!parse_int(define->value, &whole) || scalar_int(int_scalar(elem, whole)) != whole)
+    if (!parse_int(e->c->arena, define->value, &whole) ||
+        scalar_int(int_scalar(elem, whole)) != whole)
       return refuse_define(e, define, "an integer");
     value = int_scalar(elem, whole);
   }
@@ -88,7 +80,7 @@ static Term refuse_fixing(Elaborator *e, const Fixing *fixing, const char *wante
 Term fixed_size(Elaborator *e, const Fixing *fixing) {
   int64_t value = 0;
   if (fixing->define) {
-    bool sound = parse_int(fixing->define->value, &value) && value >= 0;
+    bool sound = parse_int(e->c->arena, fixing->define->value, &value) && value >= 0;
     return sound ? int_term(e->c, value)
                  : refuse_define(e, fixing->define, "an integer of at least 0");
   }
@@ -112,8 +104,14 @@ static Term fixed_constant(Elaborator *e, const Fixing *fixing, Term fallback) {
               (goes_with(given, elem) || (elem_is_float(elem) && elem_is_float(term_elem(given))) ||
                (elem_is_integer(elem) && elem_is_integer(term_elem(given))));
   if (!fits) return refuse_fixing(e, fixing, describe(e->c, fallback));
-  Term term =
-      value_term(constant(e->c, convert_scalar(given.value->constant, elem)), STAGE_CONSTANT);
+  Scalar value = convert_scalar(given.value->constant, elem);
+  if (elem_is_integer(elem) && scalar_int(value) != constant_int(given.value)) {
+    report_error(e->c->diagnostics, CODE_RANGE, fixing->loc, "`%s` is %s, which cannot hold %s",
+                 fixing->name, describe(e->c, fallback),
+                 scalar_text(e->c->arena, given.value->constant));
+    return CONSTANT_POISON;
+  }
+  Term term = value_term(constant(e->c, value), STAGE_CONSTANT);
   term.weak = fallback.weak;
   return term;
 }

@@ -5,10 +5,13 @@
 #include "ir/rewrite.h"
 #include "ir/verifier.h"
 
+// Each copy of a kernel is compiled, which takes a while however small it is.
+enum { LEAST_COPY_VALUES = 500, SPREAD_ALLOWANCE = 64 * LEAST_COPY_VALUES };
+
 typedef struct Folder {
   Compiler *c;
-  bool specializes;
-  Map done; // from a function and its sizes
+  int64_t allowance; // for copies of callees with sizes fixed, counted in values
+  Map done;          // from a function and its sizes
 } Folder;
 
 // A scalar that later operations may reuse while its block is open.
@@ -134,9 +137,10 @@ static void fold_call(Rewriter *r, const Op *call) {
   Folding *folding = r->context;
   const Function *callee = call->callee;
   Given *sizes = NEW_ARRAY(folding->shared.arena, Given, callee->sizes.count);
-  for (int i = 0; folding->folder->specializes && i < callee->sizes.count; i++) {
+  for (int i = 0; folding->folder->allowance > 0 && i < callee->sizes.count; i++) {
     const Value *size = mapped(r, call_size(call, i));
-    if (is_constant(size) && constant_int(size) >= 0) sizes[i] = (Given){true, size->constant};
+    if (is_constant(size) && constant_int(size) >= 0 && !is_constant(callee->sizes.items[i].value))
+      sizes[i] = (Given){true, size->constant};
   }
   copy_call(r, call, fold_function(folding->folder, callee, sizes));
 }
@@ -191,17 +195,24 @@ static Function *fold_function(Folder *folder, const Function *f, const Given *s
     if (sizes[i].known) text_printf(&key, "%d=%llu,", i, (unsigned long long)sizes[i].value.bits);
   Function *folded = map_get(&folder->done, key.bytes, key.length);
   if (folded) return folded;
+  if (key.length > sizeof(const Function *))
+    folder->allowance -= LEAST_COPY_VALUES + f->value_count;
   folded = rebuild(folder, f, sizes);
   map_put(&folder->done, key.bytes, key.length, folded);
   return folded;
 }
 
 Function *fold(Compiler *c, const Function *f) {
-  Folder folder = {c, false, {.arena = c->arena}};
+  Folder folder = {c, 0, {.arena = c->arena}};
   return verified(c, fold_function(&folder, f, NULL), "folding");
 }
 
 Function *specialize(Compiler *c, const Function *f, const Given *sizes) {
-  Folder folder = {c, true, {.arena = c->arena}};
+  Folder folder = {c, INT64_MAX, {.arena = c->arena}};
   return verified(c, fold_function(&folder, f, sizes), "specializing");
+}
+
+Function *spread_fixed_sizes(Compiler *c, const Function *f) {
+  Folder folder = {c, SPREAD_ALLOWANCE, {.arena = c->arena}};
+  return verified(c, fold_function(&folder, f, NULL), "spreading sizes");
 }

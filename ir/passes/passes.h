@@ -12,6 +12,12 @@ Function *fold(Compiler *c, const Function *f);
 // With NULL `sizes` it does only the second.
 Function *specialize(Compiler *c, const Function *f, const Given *sizes);
 
+// As `specialize` with no sizes, but stops making copies of callees when they grow too many.
+Function *spread_fixed_sizes(Compiler *c, const Function *f);
+
+// Reports each REQUIRE and ASSERT that has folded to false, and that every call of `f` reaches.
+void refuse_certain_faults(Compiler *c, const Function *f);
+
 // Removes dead outputs, unused values, and all that feeds only them, and applies `dce` rules.
 // `live` says for each operand whether its output is wanted; NULL keeps them all. The result has
 // the same operands, and no dead output of it is written: if one must be, the result is a program

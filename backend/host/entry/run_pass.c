@@ -162,19 +162,11 @@ static void run_extern(RunPass *run, const Site *site, const Op *call) {
               operands);
 }
 
-static void print_scalars(Pass *pass, const Op *op) {
-  Region *regions = NEW_ARRAY(pass->e->c->arena, Region, op->args.count);
-  for (int i = 0; i < op->args.count; i++)
-    regions[i] = scalar_region(&pass->r.b, pass_scalar(pass, op_arg(op, i)));
-  emit_print(&pass->r.b, op, regions);
-}
-
 static void emit(Pass *pass, const Site *site, const Op *op) {
   RunPass *run = (RunPass *)pass;
   emit_moves(run, site);
   if (!op) return;
   if (op->code == OP_CALL) (site->code ? launch_kernel : run_extern)(run, site, op);
-  if (op->code == OP_PRINT) print_scalars(pass, op);
   if (op->code == OP_ZEROS) {
     Value *to = address(run, op_result(op)), *bytes = pass_bytes(pass, op_result(op));
     m_invoke(&pass->r.b, "pk_zero", NO_RESULT, VALUES(to, bytes));
