@@ -108,6 +108,12 @@ def _barrier(devices, cores=1):
     pl.semaphore_wait(entered, devices * cores)
 
 
+def _delay(nanoseconds, interpret):
+    """The plain interpret mode has no `pl.delay`."""
+    if not interpret:
+        pl.delay(nanoseconds)
+
+
 def _wait_for(semaphore, ref):
     """Takes as many bytes from a DMA semaphore as `ref` holds."""
     pltpu.make_async_copy(ref, ref, semaphore).wait()

@@ -49,6 +49,17 @@ static void find_needed(HelperList helpers, const char *code) {
   }
 }
 
+// Callers spell the names of entries and params, so those stay even where a linter objects.
+static void put_waivers(Text *out, int count, Function *const *entries) {
+  bool for_param = false, for_entry = false;
+  for (int i = 0; i < count; i++) {
+    for_entry |= looks_like_a_digit(entries[i]->name);
+    VEC_EACH (param, entries[i]->params) for_param |= looks_like_a_digit(param->name);
+  }
+  if (for_param) text_put(out, "# ruff: noqa: E741\n");
+  if (for_entry) text_put(out, "# ruff: noqa: E743\n");
+}
+
 static void put_preamble(Text *out, const Target *chip, const char *code) {
   text_printf(out,
               "\"\"\"Pallas kernels for %s, exported by pkc.\n\n"
@@ -82,6 +93,7 @@ bool write_pallas(Compiler *c, const Target *chip, int count, Function *const *e
   find_needed(helpers, text_string(&e.code));
   VEC_EACH (helper, helpers)
     if (helper->is_needed) text_put(&e.code, helper->code);
+  put_waivers(out, count, entries);
   put_preamble(out, chip, text_string(&e.code));
   text_put(out, text_string(&e.code));
   return true;

@@ -116,6 +116,7 @@ def test_names_are_kept_or_made_safe(export, tmp_path):
     x, row = np.ones((16, 128), np.float32), np.ones((8, 128), np.float32)
     got = module.lambda_(x, row, interpret_=3.0, class_=2, len=1.0, interpret=True)
     np.testing.assert_array_equal(got[:8, 0], 3 * np.arange(1, 9) + 4)
+    np.testing.assert_array_equal(module.l(row[0, :8], I=3.0, interpret=True), 8 * [3])
     text = export(KERNELS / "operations.pk", "control").__file__
     assert "    earlier = y_ref[1] * 2.0\n" in Path(text).read_text()
 

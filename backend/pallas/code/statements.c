@@ -77,8 +77,8 @@ static const char *effect_text(Printer *p, const Op *op) {
   static const char *const functions[OP_COUNT] = {
       [OP_COPY] = "pltpu.sync_copy",       [OP_COPY_START] = "pltpu.async_copy",
       [OP_SIGNAL] = "pl.semaphore_signal", [OP_WAIT] = "pl.semaphore_wait",
-      [OP_SEM_READ] = "pl.semaphore_read", [OP_DELAY] = "pl.delay",
-      [OP_WAIT_BYTES] = "_wait_for",       [OP_PRNG_SEED] = "_prng_seed"};
+      [OP_SEM_READ] = "pl.semaphore_read", [OP_WAIT_BYTES] = "_wait_for",
+      [OP_PRNG_SEED] = "_prng_seed"};
   switch (op->code) {
   case OP_CALL: return p->call_text(p, op);
   case OP_REMOTE_START: return remote_copy(p, op);
@@ -89,6 +89,7 @@ static const char *effect_text(Printer *p, const Op *op) {
   case OP_BARRIER_SEM:
     return FORMAT(p, "_barrier(devices=%" PRId64 "%s)", device_count(p->f),
                   cores_text(p, "cores", FORMAT(p, "%" PRId64, core_count(p->f))));
+  case OP_DELAY: return FORMAT(p, "_delay(%s, interpret)", arguments(p, op, 1));
   case OP_PRNG_BITS:
     return FORMAT(p, "_prng_bits(%s, %s)", arguments(p, op, 1), shape_text(p, op_result(op)->type));
   case OP_PRNG_SKIP:

@@ -32,8 +32,10 @@ void reserve_python_names(Map *reserved) {
   for (int i = 0; i < COUNT_OF(RESERVED); i++) map_put_string(reserved, RESERVED[i], reserved);
 }
 
+bool looks_like_a_digit(const char *name) { return has_word("l I O", name); }
+
 const char *legible(Arena *arena, const char *name) {
-  return has_word("l I O", name) ? arena_printf(arena, "%s_", name) : name;
+  return looks_like_a_digit(name) ? arena_printf(arena, "%s_", name) : name;
 }
 
 Names new_names(Arena *arena, const Map *reserved) {

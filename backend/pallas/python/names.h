@@ -29,5 +29,6 @@ void leave_function(Names *names);
 void reserve_python_names(Map *reserved);
 // `l_` for `l`, and so on: linters take those for digits.
 const char *legible(Arena *arena, const char *name);
+bool looks_like_a_digit(const char *name);
 // With `_` for what no name may hold, such as the dot of `nn.linear`.
 const char *identifier(Arena *arena, const char *name);

@@ -2,6 +2,7 @@
 // so each fault meets only the REQUIREs that bear on its own.
 #include "ir/analysis/safety/prover.h"
 
+#include "ir/calls.h"
 #include "ir/eval/bindings.h"
 
 #include <isl/id.h>
@@ -90,6 +91,14 @@ void find_valid_calls(Prover *p) {
       if (affine_bounds(a, length).low < 0 && ask(p))
         add_condition(p, isl_pw_aff_nonneg_set(affine_value(a, length)), length);
     }
+}
+
+void fix_sizes(Prover *p, const Op *call) {
+  for (int i = 0; i < p->f->sizes.count; i++) {
+    const Value *size = p->f->sizes.items[i].value, *given = call_size(call, i);
+    if (is_constant(given) && !is_constant(size) && ask(p))
+      add_premise(p, isl_pw_aff_eq_set(affine_value(p->a, size), affine_value(p->a, given)), true);
+  }
 }
 
 void free_valid_calls(Prover *p) {

@@ -41,6 +41,9 @@ static const Axis *axis_carried_along(const Access *load) {
 static const char *initialise_help(Prover *p, const Access *origin) {
   const Buffer *buffer = origin->buffer;
   const char *name = view_name(buffer->root);
+  if (buffer->window && buffer->window->mode & MODE_IN)
+    return arena_printf(p->arena, "`%s` starts undefined: fill it with a pipeline or a copy first",
+                        view_name(buffer->window->source));
   const Axis *carried = axis_carried_along(origin);
   const Axis *parallel = carried || buffer->window ? NULL : axis_taken_for_seq(p, buffer);
   if (parallel)

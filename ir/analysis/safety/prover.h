@@ -67,7 +67,14 @@ typedef struct Prover {
   int round;          // counts the searches of the premises
   Map reported;
   int questions; // left to the proof under way
+  // An input that is taken to be wholly undefined, to see whether that does harm; or NULL.
+  const Operand *undefined_input;
 } Prover;
+
+// safety.c
+
+Prover open_prover(Compiler *c, Arena *arena, const Function *f, int questions);
+void close_prover(Prover *p);
 
 // scopes.c
 
@@ -95,6 +102,8 @@ typedef struct Calls {
 typedef struct Finding Finding;
 
 void find_valid_calls(Prover *p);
+// Lets only the sizes count that are the constants of this call.
+void fix_sizes(Prover *p, const Op *call);
 void free_valid_calls(Prover *p);
 Calls calls_around(Prover *p, isl_set *fault);
 isl_set *valid_sizes(Prover *p, const Calls *calls);

@@ -26,9 +26,15 @@ static void put_indices(Prover *p, Text *text, const Finding *finding, const Sco
 
 const char *step_text(Prover *p, const Finding *finding, const Scope *scope, Moment moment) {
   Text text = {.arena = p->arena};
-  VEC_EACH (axis, p->f->mesh)
-    if (!is_constant(axis->index))
-      put_index(&text, finding, axis->name, affine_id(p->a, axis->index));
+  VEC_EACH (axis, p->f->mesh) {
+    if (is_constant(axis->index)) continue;
+    // Only a fault between cores gives its moments different ones.
+    isl_id *own = index_at(p, axis->index, moment);
+    bool differs = isl_set_find_dim_by_id(finding->example, isl_dim_param, own) >= 0;
+    isl_id_free(own);
+    put_index(&text, finding, axis->name,
+              index_at(p, axis->index, differs ? moment : MOMENT_FIRST));
+  }
   put_indices(p, &text, finding, scope, moment);
   return text.length ? arena_printf(p->arena, "(%s)", text_string(&text)) : "";
 }

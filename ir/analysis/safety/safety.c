@@ -9,26 +9,34 @@
 // ones.
 enum { QUESTIONS_A_PROOF = 4000 };
 
+Prover open_prover(Compiler *c, Arena *arena, const Function *f, int questions) {
+  Prover p = {.c = c, .arena = arena, .f = f, .reported = {.arena = arena}, .questions = questions};
+  p.a = open_affine(arena, f);
+  p.roots = NEW_ARRAY(arena, Root, f->value_count);
+  list_sites(&p);
+  find_valid_calls(&p);
+  return p;
+}
+
+void close_prover(Prover *p) {
+  for (int id = 0; id < p->f->value_count; id++) isl_set_free(p->roots[id].warned_for);
+  free_valid_calls(p);
+  free_scopes(p);
+  close_affine(p->a);
+}
+
 // Gives `f`, or a copy with the checks that its warnings call for.
 static Function *prove_body(Compiler *c, Function *f) {
   if (f->kind == FUNCTION_EXTERN) return f;
   Arena arena = arena_like(c->arena);
-  Prover p = {.c = c, .arena = &arena, .f = f, .reported = {.arena = &arena}};
-  p.a = open_affine(&arena, f);
-  p.roots = NEW_ARRAY(&arena, Root, f->value_count);
-  list_sites(&p);
-  p.questions = QUESTIONS_A_PROOF;
-  find_valid_calls(&p);
+  Prover p = open_prover(c, &arena, f, QUESTIONS_A_PROOF);
   void (*const proofs[])(Prover *) = {prove_bounds, prove_visits, prove_unshared, prove_defined,
                                       prove_covered};
   for (int i = 0; i < COUNT_OF(proofs); i++) {
     p.questions = QUESTIONS_A_PROOF;
     proofs[i](&p);
   }
-  for (int id = 0; id < f->value_count; id++) isl_set_free(p.roots[id].warned_for);
-  free_valid_calls(&p);
-  free_scopes(&p);
-  close_affine(p.a);
+  close_prover(&p);
   arena_free(&arena);
   return p.guarded ? p.guarded : f;
 }

@@ -1,5 +1,5 @@
-// Operands in HBM, which pipelines read and write element by element: races between chains, and
-// which writes are the last.
+// Operands in HBM, which pipelines read and write element by element: races between chains or
+// cores, which reads are the first, and which writes are the last.
 #include "ir/analysis/safety/visits.h"
 
 #include <isl/id.h>
@@ -31,6 +31,34 @@ isl_set *window_elements(Prover *p, const Window *window, bool *exact) {
                      (Position){.rank = window->view->type->rank});
 }
 
+static isl_set *chains_differ(Prover *p) {
+  const Grid *grid = kernel_grid(p->f)->grid;
+  return isl_set_union(precedes(p, grid, true, MOMENT_FIRST, MOMENT_SECOND),
+                       precedes(p, grid, true, MOMENT_SECOND, MOMENT_FIRST));
+}
+
+// Whether it may run twice, or beside another core.
+static bool may_repeat(const Prover *p, const Scope *step) {
+  for (const Scope *scope = step; scope; scope = scope->parent)
+    if (scope->kind == SCOPE_WHILE || (scope->kind == SCOPE_COUNTED && scope->op != step->op))
+      return true;
+  return core_index(p) != NULL;
+}
+
+bool reads_unwritten(Prover *p, const Piped *piped) {
+  const Value *root = view_root(piped->window->source);
+  if (root_of(p, root)->copied_into || root_of(p, root)->faulty) return false;
+  VEC_EACH (operand, p->f->operands)
+    if (operand->value == root && operand->mode & MODE_IN) return false;
+  PipedList list = piped_windows(p, root);
+  VEC_EACH (other, list) {
+    bool comes_after = other->window == piped->window || other->scope->begin >= piped->scope->end;
+    if (other->window->mode & MODE_OUT && (!comes_after || may_repeat(p, piped->scope)))
+      return false;
+  }
+  return true;
+}
+
 // Where a run of the other pipeline, at the second moment, comes after one of this, or on another
 // core.
 static isl_set *runs_later(Prover *p, const Piped *piped, const Piped *other) {
@@ -45,11 +73,7 @@ static isl_set *runs_later(Prover *p, const Piped *piped, const Piped *other) {
         isl_set_intersect(later, isl_pw_aff_eq_set(isl_pw_aff_copy(now), isl_pw_aff_copy(then)));
     later = isl_set_union(later, isl_pw_aff_lt_set(now, then));
   }
-  if (core_count(p->f) == 1) return later;
-  const Value *core = VEC_LAST(p->f->mesh).index;
-  return isl_set_union(later,
-                       isl_pw_aff_ne_set(affine_value(p->a, core),
-                                         affine_parameter(index_at(p, core, MOMENT_SECOND))));
+  return core_index(p) ? isl_set_union(later, chains_differ(p)) : later;
 }
 
 // The places that the other window may write later.
@@ -58,9 +82,8 @@ static isl_set *written_later(Prover *p, const Piped *piped, const Piped *other)
   isl_set *set =
       isl_set_intersect(may_run(p, other->scope), window_elements(p, other->window, &exact));
   set = at_moment(p, set, other->scope, NULL, MOMENT_SECOND);
-  const Value *core = core_count(p->f) > 1 ? VEC_LAST(p->f->mesh).index : NULL;
-  if (core) set = affine_rename(set, affine_id(p->a, core), index_at(p, core, MOMENT_SECOND));
   set = isl_set_intersect(set, runs_later(p, piped, other));
+  const Value *core = core_index(p);
   if (core) set = isl_set_project_out_param_id(set, index_at(p, core, MOMENT_SECOND));
   for (const Scope *scope = other->scope; scope; scope = scope->parent)
     if (scope->kind == SCOPE_COUNTED)
@@ -91,25 +114,31 @@ static isl_set *certain_elements(Prover *p, const Piped *piped) {
   return exact ? isl_set_intersect(must_run(p, piped->scope), elements) : isl_set_free(elements);
 }
 
+static const char *sharing_help(Prover *p, const Finding *finding, const Value *operand) {
+  if (core_index(p))
+    return arena_printf(p->arena,
+                        "mark the pipeline's first axis as `core`, or give each core its own part "
+                        "of `%s`",
+                        view_name(operand));
+  return arena_printf(p->arena, "mark `%s` as `seq`, or give each chain its own part of `%s`",
+                      differing_axis(p, finding, kernel_grid(p->f)->grid)->name,
+                      view_name(operand));
+}
+
 static void check_shared(Prover *p, const Piped *writer, const Piped *other) {
-  const Grid *grid = kernel_grid(p->f)->grid;
   const Value *operand = view_root(writer->window->source);
-  isl_set *chains = isl_set_union(precedes(p, grid, true, MOMENT_FIRST, MOMENT_SECOND),
-                                  precedes(p, grid, true, MOMENT_SECOND, MOMENT_FIRST));
   isl_set *second = at_moment(p, certain_elements(p, other), other->scope, NULL, MOMENT_SECOND);
   isl_set *fault =
-      isl_set_intersect(isl_set_intersect(certain_elements(p, writer), second), chains);
+      isl_set_intersect(isl_set_intersect(certain_elements(p, writer), second), chains_differ(p));
   Finding finding = judge(p, unless_warned(p, fault, operand));
   if (!finding.certainty) return;
-  const char *what =
-      arena_printf(p->arena, "step %s writes element %s of `%s`, which step %s of another chain %s",
-                   step_text(p, &finding, writer->scope, MOMENT_FIRST),
-                   position_text(p, &finding, whole_place(p, operand->type->rank)),
-                   view_name(operand), step_text(p, &finding, other->scope, MOMENT_SECOND),
-                   other->window->mode & MODE_OUT ? "writes too" : "reads");
-  const char *help =
-      arena_printf(p->arena, "mark `%s` as `seq`, or give each chain its own part of `%s`",
-                   differing_axis(p, &finding, grid)->name, view_name(operand));
+  const char *what = arena_printf(
+      p->arena, "step %s writes element %s of `%s`, which step %s of another %s %s",
+      step_text(p, &finding, writer->scope, MOMENT_FIRST),
+      position_text(p, &finding, whole_place(p, operand->type->rank)), view_name(operand),
+      step_text(p, &finding, other->scope, MOMENT_SECOND), core_index(p) ? "core" : "chain",
+      other->window->mode & MODE_OUT ? "writes too" : "reads");
+  const char *help = sharing_help(p, &finding, operand);
   report_fault(p, &finding, (Fault){CODE_RACE, writer->window->loc, operand, what, help});
 }
 
@@ -125,9 +154,7 @@ static void check_shared_operand(Prover *p, const Operand *operand) {
 }
 
 void prove_unshared(Prover *p) {
-  if (p->f->kind != FUNCTION_KERNEL) return;
-  const Grid *grid = kernel_grid(p->f)->grid;
-  if (!grid->axes.count || grid->axes.items[0].kind != AXIS_PARALLEL) return;
+  if (p->f->kind != FUNCTION_KERNEL || !has_unordered_chains(p)) return;
   VEC_EACH (operand, p->f->operands)
     if (operand->mode & MODE_OUT && !operand_window(p->f, operand))
       check_shared_operand(p, operand);

@@ -5,6 +5,7 @@
 // any number of steps. The first round lets a defined value last for ever; each later one knows
 // where the last found it overwritten with an undefined one.
 #include "ir/analysis/safety/undefined.h"
+#include "ir/analysis/safety/visits.h"
 
 enum {
   MAX_ROUNDS = 8,
@@ -23,14 +24,26 @@ static Buffer *new_buffer(Flow *flow, const Value *root, Scope *home) {
   return flow->buffer_of[root->id] = buffer;
 }
 
+// Whether each block is undefined when its visit begins. A halo may be all padding.
+static bool starts_undefined(Prover *p, const Site *step, const Window *window) {
+  if (!(window->mode & MODE_IN)) return true;
+  if (window->by_offset) return false;
+  const Operand *input = p->undefined_input;
+  bool is_piped = step->op->code == OP_PIPELINE;
+  if (input && view_root(window->source) == input->value)
+    return !is_piped || input->mode == MODE_IN;
+  return is_piped && reads_unwritten(p, &(Piped){window, step->scope});
+}
+
 static void new_grid_buffers(Flow *flow, const Site *step) {
   Scope *chain = chain_scope(step->scope, step->op);
   VEC_EACH (scratch, step->op->grid->scratch) new_buffer(flow, scratch->view, chain);
   VEC_EACH (window, step->op->grid->windows) {
-    if (!(window->mode & MODE_OUT)) continue;
+    bool is_undefined = starts_undefined(flow->p, step, window);
+    if (!(window->mode & MODE_OUT) && !is_undefined) continue;
     Buffer *buffer = new_buffer(flow, window->view, chain);
     buffer->window = window;
-    buffer->starts_defined = window->mode & MODE_IN;
+    buffer->starts_defined = !is_undefined;
   }
   if (step->op->code == OP_GRID)
     flow->random_state = new_buffer(flow, bool_constant(flow->p->c, true), chain);
@@ -218,14 +231,21 @@ void prove_defined(Prover *p) {
   for (int at = 0; at < p->sites.count; at++) plan_site(&flow, at);
 
   int share = p->questions;
-  bool is_kernel = p->f->kind == FUNCTION_KERNEL, settled = run_round(&flow);
+  bool is_kernel = p->f->kind == FUNCTION_KERNEL;
+  const Value *input = p->undefined_input ? p->undefined_input->value : NULL;
+  if (input && !is_kernel && ask(p))
+    set_taint(&flow, input, (Taint){affine_box(p->a, input), NULL});
+  bool settled = run_round(&flow);
   for (int round = 1; is_kernel && settled && flow.met_undefined; round++) {
     bool learned = false;
     VEC_EACH (buffer, flow.buffers) learned |= find_spoiled(p, *buffer);
     report_undefined_uses(&flow);
     settled = learned && round < MAX_ROUNDS && run_round(&flow);
   }
-  p->questions = share;
-  if (is_kernel || settled) report_unwritten(&flow);
+  if (!is_kernel && settled) report_unassigned_arguments(&flow);
+  if (!input && (is_kernel || settled)) {
+    p->questions = share;
+    report_unwritten(&flow);
+  }
   free_flow(&flow);
 }

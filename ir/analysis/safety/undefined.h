@@ -22,5 +22,7 @@ Taint spread_taint(Flow *flow, const Op *op, const Value *result);
 
 // Reports undefined elements that decide something, or are left in an output.
 void report_undefined_uses(Flow *flow);
+// Reports an `out` of a program that goes to a call before it is assigned.
+void report_unassigned_arguments(Flow *flow);
 // Reports elements of outputs that nothing was stored to.
 void report_unwritten(Flow *flow);

@@ -4,7 +4,19 @@
 
 #include <isl/id.h>
 
+const Value *core_index(const Prover *p) {
+  return core_count(p->f) > 1 ? VEC_LAST(p->f->mesh).index : NULL;
+}
+
+bool has_unordered_chains(const Prover *p) {
+  const Grid *grid = kernel_grid(p->f)->grid;
+  if (!core_index(p)) return grid->axes.count && grid->axes.items[0].kind == AXIS_PARALLEL;
+  return !contains_op(p->f->body, OP_REMOTE_SIGNAL) && !contains_op(p->f->body, OP_REMOTE_START);
+}
+
 isl_set *at_moment(Prover *p, isl_set *set, const Scope *inner, const Scope *outer, Moment moment) {
+  const Value *core = outer ? NULL : core_index(p);
+  if (core) set = affine_rename(set, affine_id(p->a, core), index_at(p, core, moment));
   for (; inner != outer; inner = inner->parent)
     if (inner->kind == SCOPE_COUNTED)
       set = affine_rename(set, affine_id(p->a, inner->value), index_at(p, inner->value, moment));
@@ -16,6 +28,9 @@ static isl_pw_aff *index_value(Prover *p, const Axis *axis, Moment moment) {
 }
 
 isl_set *precedes(Prover *p, const Grid *grid, bool parallel, Moment early, Moment late) {
+  if (parallel && core_index(p))
+    return isl_pw_aff_lt_set(affine_parameter(index_at(p, core_index(p), early)),
+                             affine_parameter(index_at(p, core_index(p), late)));
   isl_set *earlier = affine_nowhere(p->a), *tied = affine_everywhere(p->a);
   VEC_EACH (axis, grid->axes) {
     if ((axis->kind == AXIS_PARALLEL) != parallel) continue;
@@ -88,6 +103,8 @@ static isl_set *same_block(Prover *p, const Site *site, const Window *window, co
   // A pipeline's map may read memory that its steps change.
   if (!known && site->op->code == OP_PIPELINE && reads_more_than_tables(p, window->map))
     return isl_set_free(pairs);
+  if (!known && !shared && core_index(p) && block_uses(window->map, core_index(p)))
+    return isl_set_free(pairs);
   for (const Scope *scope = site->scope; !known && scope != shared; scope = scope->parent)
     if (scope->axis && block_uses(window->map, scope->value))
       pairs =
@@ -116,6 +133,9 @@ const Axis *differing_axis(Prover *p, const Finding *finding, const Grid *grid) 
 // chains differ.
 static const char *race_help(Prover *p, const Finding *finding, const Grid *grid,
                              const Window *window) {
+  if (core_index(p))
+    return "each core writes back every block that it visits: put the `core` index in the map, or "
+           "keep the operand in @hbm and copy to it";
   const Axis *differing = differing_axis(p, finding, grid);
   bool is_ignored = !block_uses(window->map, differing->index), must_move = false;
   Text names = {.arena = p->arena};
@@ -134,7 +154,7 @@ static const char *race_help(Prover *p, const Finding *finding, const Grid *grid
 
 static void check_race(Prover *p, const Site *site, const Window *window) {
   const Grid *grid = site->op->grid;
-  if (grid->axes.items[0].kind != AXIS_PARALLEL || !ask(p)) return;
+  if (site->op->code != OP_GRID || !has_unordered_chains(p) || !ask(p)) return;
   Finding finding =
       judge(p, isl_set_intersect(same_block(p, site, window, NULL),
                                  precedes(p, grid, true, MOMENT_FIRST, MOMENT_SECOND)));
@@ -191,7 +211,7 @@ static void check_revisit(Prover *p, const Site *site, const Window *window) {
 void prove_visits(Prover *p) {
   if (p->f->kind != FUNCTION_KERNEL) return;
   VEC_EACH (site, p->sites) {
-    if (site->kind != SITE_TURN || !site->op->grid || !site->op->grid->axes.count) continue;
+    if (site->kind != SITE_TURN || !site->op->grid) continue;
     VEC_EACH (window, site->op->grid->windows) {
       if (!(window->mode & MODE_OUT)) continue;
       if (!root_of(p, window->view)->faulty) check_race(p, site, window);
