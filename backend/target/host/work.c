@@ -188,6 +188,15 @@ static double buffer_seconds(const Model *m, const Run *run, const Op *op) {
               (is_near ? 0 : bytes / m->cpu->cache_bytes_per_second));
 }
 
+// By the next step, the blocks have pushed a kept tile out of the first-level cache.
+static double kept_read_seconds(const Model *m, const Op *op) {
+  double bytes = 0;
+  VEC_EACH (arg, op->args)
+    if (is_tile(*arg) && m->reuse.kept[(*arg)->id])
+      bytes += f32_equivalents((*arg)->type) * sizeof(float);
+  return bytes / m->cpu->cache_bytes_per_second;
+}
+
 static void price_op(const Model *m, const Op *op, double runs, void *context) {
   Pricing *pricing = context;
   Time *time = &pricing->time;
@@ -201,7 +210,7 @@ static void price_op(const Model *m, const Op *op, double runs, void *context) {
       op->results.count && info->cost != COST_REDUCE ? op_result(op) : op_arg(op, 0);
   bool is_kept = op->results.count && m->reuse.kept[op_result(op)->id];
   runs *= needed_share(m, tile) / (is_kept ? sharing_steps(m, op_result(op)) : 1);
-  time->vector_seconds += runs * vector_seconds(m->cpu, op);
+  time->vector_seconds += runs * (vector_seconds(m->cpu, op) + kept_read_seconds(m, op));
   if (info->cost == COST_VECTOR || info->cost == COST_REDUCE)
     time->flops += runs * (double)tile_elements(tile->type);
   if (op->results.count) time->vector_seconds += runs * buffer_seconds(m, pricing->run, op);
