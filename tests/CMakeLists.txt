@@ -8,7 +8,7 @@ find_program(PEAK_TEST_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/.venv/bin REQU
 # the status 1 that a test may expect.
 set(environment PKC=${PROJECT_BINARY_DIR}/pkc PYTHONPATH=${PROJECT_SOURCE_DIR}/python
     PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
-    ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1:quarantine_size_mb=32
+    ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1:quarantine_size_mb=32:malloc_context_size=2
     UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
 
 function(peak_test label name)
