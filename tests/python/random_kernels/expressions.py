@@ -176,6 +176,8 @@ class Expressions:
                 ["&&", "||", "&", "|", "^"] if side == "bool" else ["<", "<=", ">", ">="]
             )
         name, (x, y) = self.rng.choice(names), self.pair(side, shape, depth)
+        if name in ("&&", "||") and x.text in ("true", "false"):
+            x, y = y, x  # on the left it could decide alone, and give a scalar
         text = f"{name}({x.text}, {y.text})" if name.isalpha() else f"({x.text} {name} {y.text})"
         return Expr(text, elem, shape)
 
