@@ -24,6 +24,14 @@ kernel mixed { size M; grid seq i < M; inout x: i32[M, 5] block[_, 5] at(i, 0);
 kernel both { size M; grid seq i < M; inout x: i32[M, 5] block[_, 5] at(i, 0);
   inout z: i32[M, 5] block[_, 5] at(M - 1 - i, 0); x += z; z = 7 * z + 2; }
 program nested { size M; inout x: i32[M, 5]; x[M - 1 +: 1] = mixed(x[M - 1 +: 1], x[0 +: 1]); }
+program second { size M; in x: i32[M, 5]; in z: i32[M, 5]; out y: i32[M, 5]; _, y = both(x, z); }
+program first { size M; in x: i32[M, 5]; in z: i32[M, 5]; out y: i32[M, 5]; y, _ = both(x, z); }
+kernel shifted { size M; grid seq i < M; inout x: i32[M] block[_] at(i);
+  in z: i32[M] block[_] at(M - 1 - i); x += z; }
+program shifting { size M; inout x: i32[M]; x = shifted(x, x); }
+program by_row = batch(shifting, B, x = 0);
+program by_column = batch(shifting, B, x = 1);
+program flat { size M; inout x: i32[M, 5]; x = reshape(shifting(reshape(x, 5 * M)), M, 5); }
 """
 
 
@@ -37,11 +45,18 @@ def mixed(x, z):
     return 5 * x + z[::-1]
 
 
+OF_ONE = ["flipped", "nested", "by_row", "by_column", "flat"]
+OF_TWO = ["mixed", "mixed", "first", "second"]
 MEANINGS = {
     "flipped": lambda x: 3 * x[::-1] + 1,
     "mixed": mixed,
     "both": lambda x, z: (x + z[::-1], 7 * z + 2),
     "nested": lambda x: put(x, len(x) - 1, mixed(x[-1:], x[:1])),
+    "first": lambda x, z: x + z[::-1],
+    "second": lambda _, z: 7 * z + 2,
+    "by_row": lambda x: x + x[:, ::-1],
+    "by_column": lambda x: x + x[::-1],
+    "flat": lambda x: x + x[::-1, ::-1],
     "put": put,
     "zeros": lambda rows: np.zeros((rows, COLUMNS), np.int32),
 }
@@ -73,14 +88,14 @@ class Writer:
         return f"{name}[{start} +: {rows}]", f"{name}[{start}:][:{rows}]"
 
     def value(self, rows, scope, first=None):
-        kind = self.random.choice(["view", "flipped", "mixed", "mixed", "nested", "zeros"])
+        kind = self.random.choice(["view", "view", "zeros", *OF_ONE, *OF_TWO])
         if not first:
             first = (self.value if self.random.random() < 0.2 else self.view)(rows, scope)
         if kind == "view":
             return first
         if kind == "zeros":
             return f"zeros(i32[{rows}, 5])", f"zeros({rows})"
-        arguments = [first, self.view(rows, scope)] if kind == "mixed" else [first]
+        arguments = [first, self.view(rows, scope)] if kind in OF_TWO else [first]
         return tuple(f"{kind}({', '.join(texts)})" for texts in zip(*arguments, strict=True))
 
     def target(self, rows, scope):
@@ -136,10 +151,11 @@ class Writer:
             self.statement(depth, scope)
 
     def program(self, name):
+        shape = f"i32[{self.random.choice(['R', ROWS])}, 5]"
         self.line(
             0,
-            f"program {name} {{ param n: i64; in x: i32[4, 5]; inout s: i32[4, 5]; "
-            "out y: i32[4, 5]; out z: i32[4, 5];",
+            f"program {name} {{ size R; param n: i64; in x: {shape}; inout s: {shape}; "
+            f"out y: {shape}; out z: {shape};",
             "def program(n, x, s):",
         )
         self.line(
@@ -168,6 +184,7 @@ def test_random_programs(case_of):
             for n in range(4):
                 given, got = x.copy(), [state.copy(), np.empty_like(x), np.empty_like(x)]
                 pointers = [ctypes.c_void_p(array.ctypes.data) for array in [given, *got]]
-                assert library[name](None, ctypes.c_int64(n), *pointers) == 0, text
+                scalars = ctypes.c_int64(ROWS), ctypes.c_int64(n)
+                assert library[name](None, *scalars, *pointers) == 0, text
                 assert np.array_equal(got, meaning(n, x, state)), f"n = {n}\n{text}"
                 equal(given, x)

@@ -266,5 +266,6 @@ bool flatten(Plan *plan, Function *entry, const Map *kernels, Loops *loops) {
   rewrite_ops(&r, entry->body);
   VEC_EACH (result, entry->body->results)
     VEC_PUSH(plan->c->arena, plan->program->body->results, mapped(&r, *result));
+  require_assigned_outputs(&r.b);
   return !f.failed;
 }

@@ -12,6 +12,9 @@ typedef struct Loops {
 // Makes `plan->program`, and the sites of its calls. False after reporting an error.
 bool flatten(Plan *plan, Function *entry, const Map *kernels, Loops *loops);
 
+// Appends, to a flat program that has its results, a REQUIRE that each `out` gets assigned.
+void require_assigned_outputs(Builder *b);
+
 // A block, in ticks.
 typedef struct Scope {
   struct Scope *outer;
