@@ -183,6 +183,15 @@ static bool run_call(Tracer *t, const Op *op) {
   return true;
 }
 
+// The view's own slot keeps the variable's value.
+static void move_variable(Tracer *t, const Op *op) {
+  bool stores = op->code == OP_STORE;
+  Slot from = traced(t, op_arg(op, stores));
+  Slot *to = &t->slots[(stores ? op_arg(op, 0) : op_result(op))->id];
+  to->scalar = from.scalar;
+  to->data = t->undecided ? t->undecided_by : from.data;
+}
+
 static bool run_part(Tracer *t, const Part *part) {
   const Op *op = part->op;
   if (is_elementwise(op->code)) {
@@ -202,6 +211,11 @@ static bool run_part(Tracer *t, const Part *part) {
   case OP_SLICE:
     if (op_result(op)->type->kind == TYPE_VIEW) return slice_traced_view(t, op);
     break;
+  case OP_LOAD:
+  case OP_STORE:
+    if (!holds_variable(op_arg(op, 0))) break;
+    move_variable(t, op);
+    return true;
   case OP_SCRATCH:
   case OP_BARRIER_SEM: trace_root(t, op_result(op)); return true;
   default: break;

@@ -17,6 +17,11 @@ bool synchronises(OpCode code) {
          rule == RULE_SEM_READ;
 }
 
+bool holds_variable(const Value *view) {
+  return view->op && view->op->code == OP_SCRATCH && view->type->rank == 0 &&
+         !elem_is_semaphore(view->type->elem);
+}
+
 static void find_synchronising(Op *op, void *found) {
   *(bool *)found |= synchronises(op->code) || op->code == OP_PIPELINE;
 }
@@ -65,6 +70,8 @@ static Stretch *list_block(Outliner *o, const Block *block, Part *parent) {
       part->regions[i] = list_block(o, (*op)->regions[i], part);
     part->end = ++o->position;
     VEC_EACH (result, (*op)->results) define(o, *result, part);
+    if ((*op)->code == OP_STORE && holds_variable(op_arg(*op, 0)))
+      VEC_PUSH(arena, o->outline->uses[op_arg(*op, 0)->id].stores, part);
   }
   return stretch;
 }
@@ -121,6 +128,7 @@ static void need_value(Outline *outline, const Value *value, const Part *user, c
   VEC_PUSH(outline->arena, outline->needed, (Value *)value);
   if (!use->owner) return;
   need_part(outline, use->owner);
+  VEC_EACH (store, use->stores) need_part(outline, *store);
   if (use->owner->regions[0] && !use->owner->op->grid) need_strand(outline, use->owner, value);
 }
 
@@ -163,7 +171,9 @@ static void need_part(Outline *outline, Part *part) {
   case OP_PIPELINE: need_grid(outline, part); break;
   case OP_LOAD:
   case OP_STORE:
-    if (is_watched(outline, op_arg(op, 0)))
+    if (holds_variable(op_arg(op, 0)))
+      need_all(outline, op->args, part, &part->position);
+    else if (is_watched(outline, op_arg(op, 0)))
       need_value(outline, op_arg(op, 0), part, &part->position);
     break;
   default: need_all(outline, op->args, part, &part->position);

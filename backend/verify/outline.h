@@ -22,9 +22,10 @@ typedef struct Use {
   bool needed;
   bool watched; // of an operand, scratch or block: its accesses are in the model
   bool is_operand;
-  Part *owner;     // that gives it, as a result, a parameter or an index
-  int born;        // the position from which it has its value
-  const int *dies; // points at the position of its last use
+  Part *owner;        // that gives it, as a result, a parameter or an index
+  int born;           // the position from which it has its value
+  const int *dies;    // points at the position of its last use
+  VEC(Part *) stores; // to a view that holds a variable
 } Use;
 
 typedef struct Outline {
@@ -40,6 +41,8 @@ Outline *outline_function(Arena *arena, const Function *f);
 
 // Whether it is a copy, or uses a semaphore.
 bool synchronises(OpCode code);
+// Whether it is where a scalar `var` waits between the steps of a pipeline, and so is no array.
+bool holds_variable(const Value *view);
 // Whether the function or a callee has anything to interleave.
 bool has_interleavings(Arena *arena, const Function *f);
 // Whether the model follows this window's blocks.
