@@ -84,7 +84,7 @@ def grouped_matmul() -> Contest:
             [a[end - n : end] @ b[g] for g, (n, end) in enumerate(zip(rows, ends, strict=True))]
         )
 
-    kernel = _module("grouped_matmul", BM=128).grouped_matmul
+    kernel = _module("grouped_matmul").grouped_matmul
     return versus(kernel, unrolled, normal(2048, 512), normal(8, 512, 1024), rows)
 
 
