@@ -21,10 +21,14 @@ def _ratios(suite: str, prefix: str = "") -> dict[str, float]:
     }
 
 
+def _label(ratio: float) -> str:
+    return f"{ratio:.2f}" if ratio >= 0.01 else "under 0.01"
+
+
 def _draw(panel: Any, title: str, ratios: dict[str, float]) -> None:
     colours = [_FASTER if ratio <= 1 else _SLOWER for ratio in ratios.values()]
     bars = panel.barh(list(ratios), list(ratios.values()), color=colours)
-    panel.bar_label(bars, fmt="%.2f", padding=2, bbox={"color": "white", "pad": 0})
+    panel.bar_label(bars, fmt=_label, padding=2, bbox={"color": "white", "pad": 0})
     panel.axvline(1, color="gray", linewidth=0.8, zorder=0)
     panel.set(title=title, xlim=(0, 1.15 * max(1, *ratios.values())))
     panel.invert_yaxis()

@@ -40,7 +40,8 @@ class Result:
         peer = min(self.peers, key=lambda name: self.peers[name])
         ratio = self.seconds / self.peers[peer]
         cells = [self.name, f"{1e3 * self.seconds:.3g}", peer, f"{1e3 * self.peers[peer]:.3g}"]
-        cells += [f"{ratio:.2f}" if ratio <= self.goal else f"**{ratio:.2f}**", f"{self.goal:.2f}"]
+        shown = f"{ratio:.2f}" if ratio >= 0.01 else f"{ratio:.1g}"
+        cells += [shown if round(ratio, 2) <= self.goal else f"**{shown}**", f"{self.goal:.2f}"]
         return f"| {' | '.join(cells)} |"
 
 
