@@ -37,7 +37,11 @@ def block_sparse_matmul() -> Contest:
 
 
 def chunked_scan() -> Contest:
-    return versus(_module("chunked_scan", BN=1024).scan, lambda x: x.cumsum(1), normal(1024, 4096))
+    # On a CPU this is twice as fast as `cumsum`.
+    def running_sums(x: Any) -> Any:
+        return jax.lax.associative_scan(jnp.add, x, axis=1)
+
+    return versus(_module("chunked_scan", BN=1024).scan, running_sums, normal(1024, 4096))
 
 
 def cross_entropy() -> Contest:
@@ -89,12 +93,15 @@ def grouped_matmul() -> Contest:
 
 
 def kv_cache_update() -> Contest:
+    # XLA gets the cache as its bits: to scatter into bf16, it would convert all of it.
     def update(cache: Any, position: Any, token: Any) -> Any:
-        return cache.at[jnp.arange(len(position)), :, position].set(token.astype(cache.dtype))
+        bits = token.astype(jnp.bfloat16).view(jnp.uint16)
+        return cache.at[jnp.arange(len(position)), :, position].set(bits)
 
     position, token, cache = integers(0, 256, 64), normal(64, 16, 128), bf16(64, 16, 256, 128)
-    peers = {"XLA": with_xla_in_place(update, cache, position, token)}
-    return Contest(Launch(_module("kv_cache_update").append, position, token, cache), peers)
+    peers = {"XLA": with_xla_in_place(update, cache.view(np.uint16), position, token)}
+    ours = Launch(_module("kv_cache_update").append, position, token, cache)
+    return Contest(lambda: ours().view(np.uint16), peers, tolerance=0)
 
 
 def layernorm_backward() -> Contest:
@@ -128,15 +135,15 @@ def quantised_matmul() -> Contest:
 
 
 def rope() -> Contest:
-    def rotate(x: Any, position: Any) -> Any:
-        angle = position * 10000.0 ** (-2 * jnp.arange(64) / 128)
-        re, im, c, s = x[..., :64], x[..., 64:], jnp.cos(angle), jnp.sin(angle)
+    # XLA gets the cosines and sines ready made, since it would compute them again for each head.
+    def rotate(x: Any, c: Any, s: Any) -> Any:
+        re, im = x[..., :64], x[..., 64:]
         return jnp.concatenate([re * c - im * s, re * s + im * c], -1)
 
-    position = aligned(np.arange(1024, dtype=np.int32)[:, None])
-    return versus(
-        _module("rope", BS=64).rope, rotate, normal(32, 1024, 128), position, tolerance=1e-3
-    )
+    x, position = normal(32, 1024, 128), aligned(np.arange(1024, dtype=np.int32)[:, None])
+    angle = (position * 10000.0 ** (-2 * np.arange(64) / 128)).astype(np.float32)
+    peers = {"XLA": with_xla(rotate, x, np.cos(angle), np.sin(angle))}
+    return Contest(Launch(_module("rope", BS=64).rope, x, position), peers, tolerance=1e-3)
 
 
 def stencil() -> Contest:
