@@ -76,7 +76,8 @@ static void copy_row(const Copy *copy, Row row) {
     Value *inside = clamp_index(b, row.high, m_index(b, 0), m_index(b, whole));
     Value *run = m_select(b, m_with_int(b, OP_LE, row.low, 0),
                           m_with_int(b, OP_AND, inside, -copy->lanes), m_index(b, 0));
-    Value *padding = m_with_int(b, OP_AND, m_with_int(b, OP_ADD, inside, copy->lanes - 1), -copy->lanes);
+    Value *padding =
+        m_with_int(b, OP_AND, m_with_int(b, OP_ADD, inside, copy->lanes - 1), -copy->lanes);
     Nest loop = open_loop(b, run, copy->lanes);
     copy_vector(copy, row, loop.counter, NULL, NULL);
     close_loop(b, &loop);

@@ -93,10 +93,7 @@ static void close_sums_loop(Tile *t, Nest *loop) {
 
 static int64_t unroll_of(const Product *p) { return p->k / p->scheme.group % UNROLL ? 1 : UNROLL; }
 
-// An unpacked operand comes at the speed of memory, so its prefetches must be evenly spread.
-int64_t words_in_stretch(const Product *p) {
-  return p->packed ? CACHE_LINE_BYTES / word_bytes(p) : unroll_of(p);
-}
+int64_t words_in_stretch(const Product *p) { return CACHE_LINE_BYTES / word_bytes(p); }
 
 Value *depth_read(const Product *p) {
   int64_t turn = unroll_of(p) * p->scheme.group;
