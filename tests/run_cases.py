@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import traceback
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,8 @@ def read_case(source: Path) -> tuple[list[str], str]:
         if listed:
             targets = listed[1].split()
         script.append(line[4:] if line.startswith("//!") and not listed else "")
+    if os.environ.get("PEAK_ONE_TARGET"):
+        targets = [targets[zlib.crc32(source.name.encode()) % len(targets)]]
     return targets, "\n".join(script)
 
 
