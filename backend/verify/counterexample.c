@@ -108,6 +108,18 @@ static Diagnostic *report_race(const Story *s, const Event *access, const Flight
   return error;
 }
 
+// As in a run, a copy that outlasts only its buffer races with the next use of that memory.
+static Code left_in_flight_code(const Line *line) {
+  const Semaphore *semaphore = line->threat->semaphore;
+  for (const Event *event = line->event; semaphore && event; event = event->next) {
+    if (event->kind == EVENT_WAIT && event->semaphore == semaphore) return CODE_RACE;
+    if (event->kind == EVENT_POLL ||
+        (event->kind == EVENT_CLOSE && event->memory == semaphore->memory))
+      break;
+  }
+  return CODE_SEMAPHORE;
+}
+
 static Diagnostic *report_left_over(const Story *s, const Line *line) {
   const Model *model = s->model;
   const Event *last = culprit(s, line->threat, line->left_over);
@@ -115,8 +127,8 @@ static Diagnostic *report_left_over(const Story *s, const Line *line) {
                        : has_mesh(model) ? "all devices have ended"
                                          : "the chain ends";
   Diagnostic *error = line->threat
-                          ? report_error(model->c->diagnostics, CODE_SEMAPHORE, last->loc,
-                                         "this copy may still be using %s when %s",
+                          ? report_error(model->c->diagnostics, left_in_flight_code(line),
+                                         last->loc, "this copy may still be using %s when %s",
                                          describe_region(model, line->threat->region, NULL), ending)
                           : report_error(model->c->diagnostics, CODE_SEMAPHORE, last->loc,
                                          "%s is left at %s when %s",
