@@ -12,7 +12,7 @@ typedef struct Printer {
   Text *out;
   Map function_numbers;
   int function_count;
-  int *numbers; // by id; NULL to print the ids themselves
+  int *numbers; // by id
   int value_count, depth;
   const Source *source; // of the last place printed, which the next need not repeat
 } Printer;
@@ -56,7 +56,7 @@ static void print_value(Printer *p, const Value *value) {
   if (is_constant(value))
     print_scalar(p, value->constant);
   else
-    text_printf(p->out, "%%%d", p->numbers ? p->numbers[value->id] : value->id);
+    text_printf(p->out, "%%%d", p->numbers[value->id]);
 }
 
 static void print_values(Printer *p, const ValueList *values) {
@@ -84,7 +84,7 @@ static void print_type(Printer *p, const Value *value) {
 }
 
 static void print_definition(Printer *p, const Value *value) {
-  if (p->numbers) p->numbers[value->id] = p->value_count++;
+  p->numbers[value->id] = p->value_count++;
   print_value(p, value);
   if (value->name) print_string(p, value->name);
   text_put(p->out, ": ");
@@ -108,8 +108,6 @@ static void print_op_head(Printer *p, const Op *op) {
   if (op->ints.count) text_put(p->out, "]");
   if (op->text) print_string(p, op->text);
 }
-
-void print_op_line(Text *out, const Op *op) { print_op_head(&(Printer){.out = out}, op); }
 
 static void print_function_number(Printer *p, const Function *f) {
   text_printf(p->out, " @%d", *(const int *)map_get_pointer(&p->function_numbers, f));
