@@ -46,9 +46,9 @@ static double memory_seconds(const Target *cpu, Traffic traffic, double missed, 
       missed * first / host_memory_rate(cpu, threads) +
       ((1 - missed) * first + traffic.again) / (threads * cpu->cache_bytes_per_second) +
       traffic.rows * cpu->row_seconds / threads;
-  // Reads and writes mostly travel apart.
-  return hypot(reading,
-               (traffic.streamed + missed * traffic.written) / streaming_rate(cpu, threads));
+  double writing = (traffic.streamed + missed * traffic.written) / streaming_rate(cpu, threads);
+  // Reads and writes mostly travel apart, but a lone core waits for both with the same few buffers.
+  return threads > 1 ? hypot(reading, writing) : reading + writing;
 }
 
 // Between a full overlap and none. Prefetching hides more of the cache's delay than of memory's.
