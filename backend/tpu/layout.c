@@ -25,7 +25,7 @@ static Diagnostic *report(const Checker *k, Code code, Loc loc, const char *form
 
 static void check_width(Checker *k, const Value *value, Loc loc) {
   const Type *type = value->type;
-  if (k->found_64_bit || type->kind == TYPE_SCALAR || elem_is_semaphore(type->elem) ||
+  if (k->found_64_bit || type->rank == 0 || elem_is_semaphore(type->elem) ||
       elem_bytes(type->elem) <= WORD_BYTES)
     return;
   k->found_64_bit = true;
