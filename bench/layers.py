@@ -24,6 +24,7 @@ MATMUL_SHAPES = {
 }
 
 
+_NN_GELU = 2  # `nn.GELU`; the check against the peers would catch another activation
 CORE = ROOT / "tests/conformance/core"
 
 
@@ -113,8 +114,7 @@ def _linear_gelu() -> Contest:
         "PyTorch": with_torch(lambda x, w, b: functional.gelu(torch.addmm(b, x, w)), *arrays),
         "XLA": with_xla(lambda x, w, b: jax.nn.gelu(x @ w + b, approximate=False), *arrays),
     }
-    gelu = 2
-    return Contest(Launch(peak.compile("std:nn").linear, *arrays, ACT=gelu), peers)
+    return Contest(Launch(peak.compile("std:nn").linear, *arrays, ACT=_NN_GELU), peers)
 
 
 def _bf16_matmul(kernel: peak.Kernel) -> Contest:
