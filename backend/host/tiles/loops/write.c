@@ -9,7 +9,7 @@
 #include "backend/host/tiles/memory.h"
 #include "ir/query.h"
 
-enum { MAX_UNROLL = 4, UNROLLED_WORK = 100, MAX_TRANSPOSED_WORK = 6 };
+enum { MAX_UNROLL = 4, MAX_STREAMED_LINES = 8, UNROLLED_WORK = 100, MAX_TRANSPOSED_WORK = 6 };
 
 int unroll_for(const Pass *pass) {
   int unroll = MAX_UNROLL / pass->registers;
@@ -80,6 +80,29 @@ static void write_row_end(Pass *pass, Point row, Value *count, bool at_start) {
   close_loop(b, &some);
 }
 
+// A load waits for an earlier streamed store whose address ends in the same bits, as happens at
+// each line when the output lies just after an input. Loading many lines first makes that rare.
+static int lines_in_turn(const Pass *pass) {
+  int lines = MAX_STREAMED_LINES;
+  while (lines > 1 && (lines * formula_work(pass->f) > UNROLLED_WORK ||
+                       2L * lines * pass->lanes > pass->f->dims[pass->lane_axis]))
+    lines /= 2;
+  return lines;
+}
+
+static void stream_lines(Pass *pass, Point row, Value *from, Value *to, int lines) {
+  Builder *b = pass->l->b;
+  Nest loop = open_for(b, from, to, (int64_t)lines * pass->lanes, 0, NULL);
+  Point first = move_point(pass, row, pass->lane_axis, loop.counter), points[MAX_STREAMED_LINES];
+  Value *vectors[MAX_STREAMED_LINES];
+  for (int i = 0; i < lines; i++)
+    points[i] = move_point(pass, first, pass->lane_axis, m_index(b, (int64_t)i * pass->lanes));
+  prefetch_ahead(pass, (Points){points, lines, .is_along_lanes = true});
+  for (int i = 0; i < lines; i++) vectors[i] = root_vector(pass, points[i]);
+  for (int i = 0; i < lines; i++) m_stream(b, points[i].at[pass->target], vectors[i]);
+  close_loop(b, &loop);
+}
+
 static void stream_row(Pass *pass, Points points, void *context) {
   (void)context;
   Builder *b = pass->l->b;
@@ -91,11 +114,14 @@ static void stream_row(Pass *pass, Points points, void *context) {
   Value *length = m_index(b, pass->f->dims[pass->lane_axis]);
   Value *tail = m_with_int(b, OP_AND, m_sub(b, length, head), pass->lanes - 1);
   write_row_end(pass, row, head, true);
-  Nest loop = open_for(b, head, m_sub(b, length, tail), pass->lanes, 0, NULL);
-  Point point = move_point(pass, row, pass->lane_axis, loop.counter);
-  prefetch_ahead(pass, (Points){&point, .count = 1});
-  m_stream(b, point.at[pass->target], root_vector(pass, point));
-  close_loop(b, &loop);
+  Value *end = m_sub(b, length, tail), *rest = head;
+  int lines = lines_in_turn(pass);
+  if (lines > 1) {
+    rest =
+        m_sub(b, end, m_with_int(b, OP_AND, m_sub(b, end, head), (int64_t)lines * pass->lanes - 1));
+    stream_lines(pass, row, head, rest, lines);
+  }
+  stream_lines(pass, row, rest, end, 1);
   write_row_end(pass, row, tail, false);
 }
 
