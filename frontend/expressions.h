@@ -21,8 +21,6 @@ const Term *evaluate_several(Elaborator *e, const Expr *expr, int count);
 Term evaluate_name(Elaborator *e, const Expr *name);
 bool is_declared(Elaborator *e, const Expr *name);
 Term evaluate_member(Elaborator *e, const Expr *member);
-// The value of a top-level item.
-Term item_term(Elaborator *e, const Item *item, Span span);
 // Of a top-level const.
 const Diagnostics *constant_faults(Session *session, const Compiler *c, const Item *item);
 

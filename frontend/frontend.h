@@ -14,7 +14,6 @@ Module *load_module(Compiler *c, const char *path, StringList folders);
 Module *load_module_bytes(Compiler *c, const char *path, const char *bytes, size_t length,
                           StringList folders);
 
-const Source *module_source(const Module *module);
 // The files on disk that it was read from, imports included.
 StringList module_files(const Module *module);
 // Its own kernels and programs in source order, without the extern ones.

@@ -22,7 +22,6 @@ typedef struct Loader {
   int depth;
 } Loader;
 
-const Source *module_source(const Module *module) { return module->source; }
 StringList module_files(const Module *module) { return module->files; }
 StringList module_entries(const Module *module) { return module->entries; }
 

@@ -50,7 +50,7 @@ static Term constant_term(Elaborator *e, const Item *item, Span span) {
   return known->term;
 }
 
-Term item_term(Elaborator *e, const Item *item, Span span) {
+static Term item_term(Elaborator *e, const Item *item, Span span) {
   if (item->stmt->kind == STMT_CONST) return constant_term(e, item, span);
   if (item->stmt->kind != STMT_FN) return (Term){.kind = TERM_ITEM, .item = item};
   Closure *closure = NEW(e->c->arena, Closure);

@@ -18,7 +18,7 @@ static const struct {
 
 static const char *const spaces[SPACE_COUNT] = {"none", "vmem", "smem", "cmem", "hbm", "any"};
 
-const Type *intern_type(Compiler *c, Type type) {
+static const Type *intern_type(Compiler *c, Type type) {
   size_t used_bytes = offsetof(Type, dims) + (size_t)type.rank * sizeof(int64_t);
   Type *interned = map_get(c->types, &type, used_bytes);
   if (interned) return interned;

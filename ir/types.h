@@ -55,7 +55,6 @@ typedef struct Type {
   int64_t dims[MAX_RANK];
 } Type;
 
-const Type *intern_type(Compiler *c, Type type);
 const Type *scalar_type(Compiler *c, Elem elem);
 // At rank 0 this gives the scalar type.
 const Type *tile_type(Compiler *c, Elem elem, int rank, const int64_t *dims);

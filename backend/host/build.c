@@ -15,15 +15,6 @@ const Cpu *find_cpu(Compiler *c, const HostOptions *options) {
   return cpu;
 }
 
-bool check_host_options(Compiler *c, const HostOptions *options) { return find_cpu(c, options); }
-
-bool is_host_product(const char *path) {
-  static const char *const suffixes[] = {".so", ".a", ".o", ".s", ".ll"};
-  for (int i = 0; i < COUNT_OF(suffixes); i++)
-    if (ends_with(path, suffixes[i])) return true;
-  return false;
-}
-
 static Bitcode runtime_for(const Cpu *cpu) {
   if (cpu->architecture == ARCHITECTURE_X86_64)
     return (Bitcode){peak_runtime_x86_64, peak_runtime_x86_64_size};

@@ -12,9 +12,6 @@ typedef struct HostOptions {
   StringList libraries; // shared libraries that define extern kernels
 } HostOptions;
 
-// Whether the CPU and the triple exist; else a [usage] error.
-bool check_host_options(Compiler *c, const HostOptions *options);
-
 // Building.
 
 typedef struct HostProduct {
@@ -22,8 +19,6 @@ typedef struct HostProduct {
   Text header; // empty for `.s` and `.ll`
 } HostProduct;
 
-// Whether `path` ends in `.so`, `.a`, `.o`, `.s` or `.ll`.
-bool is_host_product(const char *path);
 // Makes the bytes of the product that `path` names; the caller writes them.
 bool build_host_product(Compiler *c, const HostOptions *options, FunctionList entries,
                         const char *path, HostProduct *product);

@@ -33,7 +33,7 @@ const char *grid_step_text(Arena *arena, const GridRun *grid, int64_t step) {
   return arena_printf(arena, "(%s)", text_string(&text));
 }
 
-const char *mesh_text(Arena *arena, const Function *f, int axes, int64_t position) {
+static const char *mesh_text(Arena *arena, const Function *f, int axes, int64_t position) {
   const char *text = ")";
   for (int i = axes - 1; i >= 0; i--) {
     const MeshAxis *axis = &f->mesh.items[i];

@@ -8,8 +8,6 @@ Diagnostic *fault(Frame *frame, Code code, Loc loc, const char *format, ...) PRI
 
 // `(i=0, k=2)`
 const char *grid_step_text(Arena *arena, const struct GridRun *grid, int64_t step);
-// `(x=1, c=0)`, for a row-major position among the first `axes` axes of the mesh.
-const char *mesh_text(Arena *arena, const Function *f, int axes, int64_t position);
 // `device (x=1)`, or NULL when there is no mesh.
 const char *core_text(const Core *core);
 // `[3, 0]`, for a row-major position in `shape`.

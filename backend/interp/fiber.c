@@ -53,8 +53,6 @@ void suspend_fiber(Fiber *self) {
   await_turn(&self->resumed);
 }
 
-bool fiber_has_ended(const Fiber *fiber) { return fiber->has_ended; }
-
 void finish_fiber(Fiber *fiber) {
   if (!fiber) return;
   while (!fiber->has_ended) resume_fiber(fiber);

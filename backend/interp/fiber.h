@@ -12,6 +12,5 @@ Fiber *new_fiber(void (*body)(void *context), void *context, size_t stack_bytes)
 // Returns when the fiber suspends itself or ends.
 void resume_fiber(Fiber *fiber);
 void suspend_fiber(Fiber *self);
-bool fiber_has_ended(const Fiber *fiber);
 // Resumes it until it has ended, then frees it. Takes NULL too.
 void finish_fiber(Fiber *fiber);

@@ -84,7 +84,7 @@ static void print_body(Printer *p, const Routine *routine) {
 void export_entry(Export *e, const Function *entry, const char *name) {
   Compiler *c = e->c;
   e->errors_before = c->diagnostics->error_count;
-  const Function *f = specialize(c, entry, NULL);
+  const Function *f = specialize(c, entry);
   e->cost = try_cost(c, f);
   Arguments arguments = new_arguments(c->arena, f);
   const MemoryPlan *memory = e->cost ? e->cost->memory : plan_memory(c, f, &arguments, true);

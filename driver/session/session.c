@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-void refuse_name(Session *s, const char *message, const char *name, StringList known,
-                 const char *what) {
+static void refuse_name(Session *s, const char *message, const char *name, StringList known,
+                        const char *what) {
   Diagnostic *error = report_error(s->c->diagnostics, CODE_USAGE, NO_LOC, "%s", message);
   const char *nearest = nearest_name(name, known);
   if (nearest)

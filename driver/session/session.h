@@ -39,10 +39,6 @@ Session trial_session(const Session *s, Arena *arena);
 // NULL when there is none.
 Diagnostic *first_error(const Session *s);
 
-// Reports [usage], and suggests the nearest of `known`, or lists them as `what` there are.
-void refuse_name(Session *s, const char *message, const char *name, StringList known,
-                 const char *what);
-
 // Has the file written if the command succeeds.
 void add_file(Session *s, NewFile file);
 // `failure` is an errno value.

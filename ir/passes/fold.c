@@ -207,9 +207,9 @@ Function *fold(Compiler *c, const Function *f) {
   return verified(c, fold_function(&folder, f, NULL), "folding");
 }
 
-Function *specialize(Compiler *c, const Function *f, const Given *sizes) {
+Function *specialize(Compiler *c, const Function *f) {
   Folder folder = {c, INT64_MAX, {.arena = c->arena}};
-  return verified(c, fold_function(&folder, f, sizes), "specializing");
+  return verified(c, fold_function(&folder, f, NULL), "specializing");
 }
 
 Function *spread_fixed_sizes(Compiler *c, const Function *f) {

@@ -8,11 +8,10 @@
 // change.
 Function *fold(Compiler *c, const Function *f);
 
-// Makes the known sizes constants, and those that each call then fixes constants in its callee.
-// With NULL `sizes` it does only the second.
-Function *specialize(Compiler *c, const Function *f, const Given *sizes);
+// Folds, and makes the sizes that each call fixes constants in its callee.
+Function *specialize(Compiler *c, const Function *f);
 
-// As `specialize` with no sizes, but stops making copies of callees when they grow too many.
+// As `specialize`, but stops making copies of callees when they grow too many.
 Function *spread_fixed_sizes(Compiler *c, const Function *f);
 
 // Reports each REQUIRE and ASSERT that has folded to false, and that every call of `f` reaches.

@@ -24,7 +24,6 @@ int frame_slot_count(const Function *kernel) {
 Builder *lowering_builder(Lowering *l) { return l->b; }
 const Function *lowering_kernel(const Lowering *l) { return l->kernel; }
 Value *lowering_frame(const Lowering *l) { return l->frame; }
-Value *lowering_memory(const Lowering *l) { return l->memory.pointer; }
 
 Value *lowered_scalar(Lowering *l, const Value *value) {
   return is_constant(value) ? (Value *)value : l->values[value->id].scalar;

@@ -81,7 +81,6 @@ typedef struct Region {
 Builder *lowering_builder(Lowering *l);
 const Function *lowering_kernel(const Lowering *l);
 Value *lowering_frame(const Lowering *l);
-Value *lowering_memory(const Lowering *l);
 
 Value *lowered_scalar(Lowering *l, const Value *value);
 // Of a view; or of a tile, which is laid out densely and stays until the hook returns.

@@ -30,7 +30,7 @@ typedef struct Occupancy {
   int unsized[SPACE_COUNT];
 } Occupancy;
 
-int64_t largest_length(Planner *p, const Value *length) {
+static int64_t largest_length(Planner *p, const Value *length) {
   int64_t early, late;
   p->early.overflowed = p->late.overflowed = false;
   if (!evaluate_int(&p->early, length, &early) || !evaluate_int(&p->late, length, &late))

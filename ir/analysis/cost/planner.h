@@ -16,8 +16,6 @@ typedef struct Planner {
   Bindings early, late;
 } Planner;
 
-// DYNAMIC when it is not known.
-int64_t largest_length(Planner *p, const Value *length);
 // Appends a buffer with the shape of `value` and one copy. The pointer lasts until the next.
 Buffer *add_buffer(Planner *p, BufferKind kind, const Value *value, Space space, Loc loc);
 

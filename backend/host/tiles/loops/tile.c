@@ -140,7 +140,7 @@ Region copy_to_buffer(Lowering *l, const Value *tile, int until) {
   return buffer;
 }
 
-Region formula_in_memory(const Formula *f) {
+static Region formula_in_memory(const Formula *f) {
   Lowering *l = f->l;
   const Term *root = term_at(f, f->root);
   if (!is_plain_memory(root)) return write_to_buffer(*f);

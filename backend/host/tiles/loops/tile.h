@@ -18,6 +18,5 @@ void store_tile(Lowering *l, const Value *tile, const Region *target);
 Region copy_to_buffer(Lowering *l, const Value *tile, int until);
 // Where the elements lie, with any strides: they are copied only if they must be computed.
 Region tile_in_memory(Lowering *l, const Value *tile);
-Region formula_in_memory(const Formula *f);
 // Gives memory to the result of an operation that is not deferred.
 void lower_tile_op(Lowering *l, const Op *op);

@@ -12,7 +12,7 @@ typedef struct Walk {
   double credit[MAX_GRID_AXES];
 } Walk;
 
-AxisSet map_dependence(const Reuse *reuse, const Window *window) {
+static AxisSet map_dependence(const Reuse *reuse, const Window *window) {
   AxisSet axes = 0;
   VEC_EACH (index, window->map->results) axes |= dependence(reuse, *index);
   return axes;

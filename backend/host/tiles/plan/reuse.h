@@ -25,7 +25,6 @@ Reuse plan_reuse(Arena *arena, const Function *kernel);
 static inline AxisSet dependence(const Reuse *reuse, const Value *value) {
   return is_constant(value) ? 0 : reuse->depends[value->id];
 }
-AxisSet map_dependence(const Reuse *reuse, const Window *window);
 AxisSet parallel_axes(const Reuse *reuse);
 // Whether what depends on `axes` is the same in the next step; or at the same step of the next
 // chain.
