@@ -18,6 +18,7 @@ def start(pkc_path, tmp_path):
     """Starts pkc on a source, and afterwards checks that no file was changed or left behind."""
     (tmp_path / "tmp").mkdir()
     (tmp_path / "old").write_text("whole")
+    (tmp_path / "k.pk").touch()
 
     def launch(source, command, *words, limit=None, environment=(), **streams):
         (tmp_path / "k.pk").write_text(source)
@@ -78,7 +79,7 @@ def test_arrays_larger_than_memory(start, size):
 
 
 def test_memory_runs_out_at_any_stage(start, pkc_path):
-    if b"__asan_" in pkc_path.read_bytes():
+    if b"libasan.so" in pkc_path.read_bytes():
         pytest.skip("AddressSanitizer cannot start under a limit on address space")
     reached_main = False  # below some limit, the system cannot even load the program
     for megabytes in range(32, 1024, 12):
