@@ -156,3 +156,7 @@ int64_t core_count(const Function *f) { return mesh_extent(f, true); }
 bool is_extern_argument(const Setting *setting) {
   return setting->kind != SETTING_TYPE && elem_is_integer(setting->value.elem);
 }
+
+int64_t share_start(int64_t length, int64_t cores, int64_t core) {
+  return core * (length / cores) + (core < length % cores ? core : length % cores);
+}

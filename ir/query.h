@@ -39,6 +39,8 @@ bool block_uses(const Block *map, const Value *value);
 // The product of the mesh's device axes, and the length of its `core` axis; 1 when absent.
 int64_t device_count(const Function *f);
 int64_t core_count(const Function *f);
+// The first step of a core's share of an axis; the first cores take one more than the last.
+int64_t share_start(int64_t length, int64_t cores, int64_t core);
 
 // Whether an extern kernel gets this const or tune as an `int64_t` argument.
 bool is_extern_argument(const Setting *setting);

@@ -21,12 +21,11 @@ void bind_step(GridRun *run, int64_t step) {
     set_index(run->frame, run->grid->axes.items[axis].index, indices[axis]);
 }
 
-// Keeps this core's range of an axis; the first cores take one step more than the last.
+// Keeps this core's range of an axis.
 static void deal_out(const Frame *frame, int64_t *start, int64_t *length) {
   int64_t cores = core_count(frame->call->f), core = frame->core->index % cores;
-  int64_t share = *length / cores, extra = *length % cores;
-  *start = core * share + (core < extra ? core : extra);
-  *length = share + (core < extra);
+  *start = share_start(*length, cores, core);
+  *length = share_start(*length, cores, core + 1) - *start;
 }
 
 static bool measure_axes(GridRun *run) {

@@ -89,11 +89,6 @@ static bool run_step(Walk *walk) {
   return trace_stretch(t, walk->part->regions[0]);
 }
 
-// The first step of a core's share of an axis; the first cores take one more than the last.
-static int64_t share_start(int64_t length, int64_t cores, int64_t core) {
-  return core * (length / cores) + (core < length % cores ? core : length % cores);
-}
-
 static bool run_axes(Walk *walk, int first) {
   Tracer *t = walk->t;
   const Op *op = walk->part->op;
