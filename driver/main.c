@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,9 +43,17 @@ static void *allocate_for_json(size_t bytes) {
   return memory;
 }
 
+typedef struct Watch {
+  sigset_t interrupts;
+  sem_t started;
+} Watch;
+
 // Ends by the same signal, so that a shell or `make` stops too.
-static void *watch_for_interrupt(void *interrupts) {
+static void *watch_for_interrupt(void *context) {
+  Watch *watch = context;
+  const sigset_t *interrupts = &watch->interrupts;
   int number = 0;
+  sem_post(&watch->started);
   sigwait(interrupts, &number);
   clean_up();
   fputs("\npkc: error: interrupted; no file was left half written\n", stderr);
@@ -121,25 +130,29 @@ static int start_worker(pthread_t *worker, Work *work) {
 }
 
 int main(int argc, char **argv) {
-  static sigset_t interrupts;
+  static Watch watch;
   static Arena arena = {.out_of_memory = out_of_memory};
 #ifdef M_ARENA_MAX
   mallopt(M_ARENA_MAX, 1); // a thread's own heap grows by a system call for each page
 #endif
   json_set_alloc_funcs(allocate_for_json, free);
   fill_standard_streams();
-  handle_signals(&interrupts);
+  handle_signals(&watch.interrupts);
+  sem_init(&watch.started, 0, 0);
   // Whatever we or the programs that we run put under TMPDIR goes with this folder.
   if (make_temp_folder(&arena, &temp_folder) == 0) setenv("TMPDIR", temp_folder, 1);
   atexit(clean_up); // OpenMP or an extern kernel may exit too
 
   Work work = {{argc, argv, &arena, &writing}, EXIT_FAULT};
   pthread_t watcher, worker;
-  int failure = start_thread(&watcher, WATCHER_STACK, watch_for_interrupt, &interrupts);
+  int failure = start_thread(&watcher, WATCHER_STACK, watch_for_interrupt, &watch);
   if (!failure) failure = start_worker(&worker, &work);
-  if (failure)
+  if (failure) {
     fprintf(stderr, "pkc: error[limit]: cannot start a thread: %s\n", strerror(failure));
-  else
-    pthread_join(worker, NULL);
+    return EXIT_FAULT;
+  }
+  pthread_join(worker, NULL);
+  // To a leak checker, a thread that is still starting at the exit has lost its memory.
+  sem_wait(&watch.started);
   return (int)work.status;
 }
