@@ -132,7 +132,7 @@ static isl_set *certainly(Prover *p, const Value *condition, bool wanted, int de
 }
 
 // The first step of a core's share of an axis; the first cores take one more than the last.
-static isl_pw_aff *share_start(Prover *p, const Axis *axis, int64_t core) {
+static isl_pw_aff *affine_share_start(Prover *p, const Axis *axis, int64_t core) {
   Affine *a = p->a;
   isl_val *cores = isl_val_int_from_si(a->ctx, core_count(p->f));
   isl_pw_aff *length = affine_value(a, axis->length);
@@ -152,8 +152,8 @@ static isl_set *index_range(Prover *p, const Scope *scope) {
   isl_set *range = cores <= MAX_CORES ? affine_nowhere(a) : NULL;
   for (int core = 0; range && core < cores; core++) {
     isl_set *share =
-        affine_between(share_start(p, scope->axis, core), affine_value(a, scope->value),
-                       share_start(p, scope->axis, core + 1));
+        affine_between(affine_share_start(p, scope->axis, core), affine_value(a, scope->value),
+                       affine_share_start(p, scope->axis, core + 1));
     isl_set *on_it =
         isl_pw_aff_eq_set(affine_value(a, VEC_LAST(p->f->mesh).index), affine_constant(a, core));
     range = isl_set_union(range, isl_set_intersect(share, on_it));
