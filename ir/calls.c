@@ -1,6 +1,8 @@
 // Builds calls and takes them apart.
 #include "ir/calls.h"
 
+#include "ir/query.h"
+
 // Recomputes values of a callee's header in its caller, each once.
 typedef struct HeaderCopy {
   Builder *b;
@@ -112,4 +114,26 @@ Value *call_input(const Op *call, int operand) {
 Value *call_output(const Op *call, int operand) {
   int place = place_among(call->callee, operand, MODE_OUT);
   return place < 0 ? NULL : call->results.items[place];
+}
+
+typedef struct SpaceSearch {
+  const Value *array;
+  Space space;
+  const Operand *found;
+} SpaceSearch;
+
+static void look_in_call(Op *op, void *context) {
+  SpaceSearch *search = context;
+  for (int i = 0; op->code == OP_CALL && i < op->callee->operands.count && !search->found; i++) {
+    Value *input = call_input(op, i);
+    if (input && view_root(input) == search->array)
+      search->found = operand_in_space(op->callee, i, search->space);
+  }
+}
+
+const Operand *operand_in_space(const Function *f, int operand, Space space) {
+  const Operand *own = &f->operands.items[operand];
+  SpaceSearch search = {own->value, space, own->value->type->space == space ? own : NULL};
+  if (f->kind == FUNCTION_PROGRAM) walk_ops(f->body, look_in_call, &search);
+  return search.found;
 }

@@ -28,3 +28,7 @@ Value *call_param(const Op *call, int param);
 Value *call_input(const Op *call, int operand);
 Value *call_output(const Op *call, int operand);
 Space call_pin(const Op *call, int operand);
+
+// The kernel's operand in `space` that this one is, or that a program passes it or a part of it to.
+// NULL when there is none.
+const Operand *operand_in_space(const Function *f, int operand, Space space);

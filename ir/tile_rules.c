@@ -6,12 +6,6 @@ static bool is_axis(const Op *op, int which, const Type *x) {
   return op_int(op, which) >= 0 && op_int(op, which) < x->rank;
 }
 
-static bool same_but_along(const Type *a, const Type *b, int64_t except) {
-  for (int axis = 0; axis < a->rank; axis++)
-    if (axis != except && a->dims[axis] != b->dims[axis]) return false;
-  return a->rank == b->rank;
-}
-
 static bool accepts(TypeRule rule, Elem elem) {
   switch (rule) {
   case RULE_UNARY_NUMERIC:

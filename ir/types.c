@@ -59,6 +59,12 @@ const Type *with_elem(Compiler *c, const Type *type, Elem elem) {
   return intern_type(c, changed);
 }
 
+bool same_but_along(const Type *a, const Type *b, int64_t except) {
+  for (int axis = 0; axis < a->rank; axis++)
+    if (axis != except && a->dims[axis] != b->dims[axis]) return false;
+  return a->rank == b->rank;
+}
+
 bool same_shape(const Type *a, const Type *b) {
   return a->rank == b->rank && memcmp(a->dims, b->dims, (size_t)a->rank * sizeof(int64_t)) == 0;
 }

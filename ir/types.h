@@ -64,6 +64,7 @@ const Type *vector_type(Compiler *c, Elem elem, int64_t lanes);
 const Type *with_elem(Compiler *c, const Type *type, Elem elem);
 
 bool same_shape(const Type *a, const Type *b);
+bool same_but_along(const Type *a, const Type *b, int64_t except);
 // Of factors that are not negative; INT64_MAX when it is past that.
 int64_t saturated_product(int count, const int64_t *factors);
 // DYNAMIC if a dimension is; a count past INT64_MAX gives INT64_MAX.

@@ -30,36 +30,10 @@ const Tensor *load_input(Session *s, const char *path) {
   return tensor;
 }
 
-static bool is_table(const Function *f, int operand);
-
-typedef struct TableSearch {
-  const Value *array;
-  bool found;
-} TableSearch;
-
-static void look_for_table(Op *op, void *context) {
-  TableSearch *search = context;
-  if (op->code != OP_CALL) return;
-  for (int i = 0; i < op->callee->operands.count && !search->found; i++) {
-    Value *input = call_input(op, i);
-    search->found = input && view_root(input) == search->array && is_table(op->callee, i);
-  }
-}
-
-// In a program, an operand is a table if a kernel takes it, or a part of it, as one.
-static bool is_table(const Function *f, int operand) {
-  const Operand *input = &f->operands.items[operand];
-  if (f->kind == FUNCTION_KERNEL)
-    return input->declared == MODE_IN && input->value->type->space == SPACE_SMEM;
-  TableSearch search = {input->value, false};
-  walk_ops(f->body, look_for_table, &search);
-  return search.found;
-}
-
 const Tensor *make_up_input(Session *s, const Function *f, int operand, const Tensor *shape) {
   Arena *arena = s->tensors->arena; // it outlives a trial
   const char *name = f->operands.items[operand].name;
-  bool zeros = is_table(f, operand);
+  bool zeros = operand_in_space(f, operand, SPACE_SMEM) != NULL; // a table
   const char *key = arena_printf(arena, "%s %s %s", zeros ? "zeros" : "random", name,
                                  tensor_type_name(arena, shape));
   Tensor *tensor = map_get_string(s->tensors, key);

@@ -137,12 +137,6 @@ static Term refuse_length(Elaborator *e, const Invocation *call) {
   return POISON;
 }
 
-static bool agree_but_along(const Type *a, const Type *b, int except) {
-  for (int axis = 0; axis < a->rank; axis++)
-    if (axis != except && a->dims[axis] != b->dims[axis]) return false;
-  return a->rank == b->rank;
-}
-
 static Term apply_concat(Elaborator *e, const Invocation *call) {
   int axis = tile_axis(e, call, 1);
   if (axis < 0) return POISON;
@@ -154,7 +148,7 @@ static Term apply_concat(Elaborator *e, const Invocation *call) {
     Term part = need_tile(e, *given, "a part of `concat`");
     if (is_poison(part) || !unify_terms(e, call->name, call->span, 2, (Term[]){first, part}, true))
       return POISON;
-    if (!agree_but_along(first.value->type, part.value->type, axis)) {
+    if (!same_but_along(first.value->type, part.value->type, axis)) {
       add_help(refuse(e, CODE_SHAPE, part.span, "cannot join `%s` and `%s` along axis %d",
                       type_text(e->c, first), type_text(e->c, part), axis),
                "their other axes must be equal; `broadcast` widens one of length 1");

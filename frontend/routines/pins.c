@@ -9,29 +9,6 @@ typedef struct Pin {
   Loc loc;
 } Pin;
 
-static const Operand *hbm_operand(const Function *f, int operand);
-
-typedef struct HbmSearch {
-  const Value *array;
-  const Operand *found;
-} HbmSearch;
-
-static void look_in_call(Op *op, void *context) {
-  HbmSearch *search = context;
-  for (int n = 0; op->code == OP_CALL && n < op->callee->operands.count && !search->found; n++) {
-    Value *input = call_input(op, n);
-    if (input && view_root(input) == search->array) search->found = hbm_operand(op->callee, n);
-  }
-}
-
-// The operand declared `@hbm` that this one is, or that a program passes it to; else NULL.
-static const Operand *hbm_operand(const Function *f, int operand) {
-  const Operand *own = &f->operands.items[operand];
-  HbmSearch search = {own->value, own->value->type->space == SPACE_HBM ? own : NULL};
-  if (f->kind == FUNCTION_PROGRAM) walk_ops(f->body, look_in_call, &search);
-  return search.found;
-}
-
 static void record_pin(Elaborator *e, const Argument *argument, Term array, Space space) {
   const Value *whole = view_root(array.value);
   Pin *earlier = map_get_pointer(&e->session->pins, whole);
@@ -53,7 +30,8 @@ Space read_pin(Elaborator *e, const Argument *argument, Term array, const Functi
                int operand) {
   if (!argument->pin) return SPACE_NONE;
   Space space = space_named(argument->pin);
-  const Operand *needs_hbm = space == SPACE_HBM ? NULL : hbm_operand(callee, operand);
+  const Operand *needs_hbm =
+      space == SPACE_HBM ? NULL : operand_in_space(callee, operand, SPACE_HBM);
   if (space == SPACE_ANY)
     add_help(refuse(e, CODE_MEMORY_SPACE, argument->span, "`@any` is no place to pin an array"),
              "pin it in `@hbm`, `@vmem`, `@smem` or `@cmem`");
